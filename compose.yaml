@@ -1,0 +1,16 @@
+# Neo4j for kgtool, reachable from this machine only:  NEO4J_PASSWORD=... docker compose up -d
+services:
+  neo4j:
+    image: neo4j:5.26-community
+    ports:
+      - "127.0.0.1:7474:7474"
+      - "127.0.0.1:7687:7687"
+    environment:
+      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?set NEO4J_PASSWORD to eight characters or more}
+      NEO4J_server_memory_heap_max__size: 2G
+      NEO4J_server_memory_pagecache_size: 1G
+      NEO4J_dbms_usage__report_enabled: "false"
+    volumes:
+      - data:/data
+volumes:
+  data:

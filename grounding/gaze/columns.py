@@ -1,0 +1,69 @@
+"""From a table's columns to fractions of the frame and seconds of the video."""
+
+import re
+from array import array
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from grounding.gaze.samples import GazeOptions, Numbers, Scene, TimeUnit
+from kg.errors import KgtoolError
+from kg.tables import Table
+
+SECONDS: dict[TimeUnit, float] = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+MIN_CONFIDENCE = 0.6
+
+
+def numbers(table: Table, *names: str) -> list[Numbers]:
+    """Whole columns. One that the table lacks is all NaN."""
+    values = array("d")
+    for line, cells in table.rows(*names):
+        try:
+            row = [float(cell) for cell in cells]
+        except ValueError:
+            row = [table.number(line, name, cell) for name, cell in zip(names, cells, strict=True)]
+        values.extend(row)
+    if not values:
+        raise KgtoolError(f"{table.path}: there is no sample under the header.")
+    return list(np.array(values).reshape(-1, len(names)).T)
+
+
+def first_present(table: Table, patterns: str) -> str | None:
+    """The column that matches the earliest of some space-separated regular expressions."""
+    return next((name for pattern in patterns.split() for name in table.columns if re.fullmatch(pattern, name)), None)
+
+
+def fractions(path: Path, x: Numbers, y: Numbers, size: tuple[float, float] | None) -> tuple[Numbers, Numbers]:
+    if size is None:
+        raise KgtoolError(f"{path}: positions are in pixels, of a picture of unknown size. Give --video or --size WxH.")
+    return x / size[0], y / size[1]
+
+
+def seconds(column: str, stamps: Numbers, scene: Scene, options: GazeOptions) -> tuple[Numbers, TimeUnit]:
+    """Timestamps in seconds, and their unit: the option's, the heading's, or the one that gives a tracker's rate."""
+    aliases: Mapping[str, TimeUnit] = {unit: unit for unit in SECONDS} | {
+        "sec": "s",
+        "seconds": "s",
+        "μs": "us",
+        "msec": "ms",
+    }
+    unit = options.time_unit or aliases.get(column.rpartition("_")[2]) or _likely_unit(stamps, scene)
+    return stamps * SECONDS[unit], unit
+
+
+def typical_step(stamps: Numbers) -> float:
+    steps = np.diff(np.unique(stamps[~np.isnan(stamps)]))
+    return float(np.median(steps)) if len(steps) else 0.0
+
+
+def _likely_unit(stamps: Numbers, scene: Scene) -> TimeUnit:
+    step, span = typical_step(stamps), np.nanmax(stamps, initial=0) - np.nanmin(stamps, initial=np.inf)
+    if (
+        scene.footage
+        and span <= 1.1 * scene.footage.duration_s
+        and step >= 0.4
+        and span > 0.1 * scene.footage.duration_s
+    ):
+        return "s"  # A sparse table, with a row every second or so.
+    return next((unit for unit, scale in SECONDS.items() if step * scale < 0.4), "ns")

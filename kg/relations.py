@@ -1,0 +1,27 @@
+"""ConceptNet's relations, and the groups of them that kgtool reasons with."""
+
+from typing import Literal
+
+NEGATIVE = (
+    "Antonym", "DistinctFrom", "NotCapableOf", "NotDesires", "NotHasA", "NotHasProperty", "NotIsA",
+    "NotReceivesAction", "NotUsedFor",
+)  # fmt: skip
+RELATIONS = (
+    "AtLocation", "CapableOf", "Causes", "CausesDesire", "CreatedBy", "DefinedAs", "DerivedFrom", "Desires", "Entails",
+    "EtymologicallyDerivedFrom", "EtymologicallyRelatedTo", "FormOf", "HasA", "HasContext", "HasFirstSubevent",
+    "HasLastSubevent", "HasPrerequisite", "HasProperty", "HasSubevent", "InstanceOf", "IsA", "LocatedNear", "MadeOf",
+    "MannerOf", "MotivatedByGoal", "ObstructedBy", "PartOf", "ReceivesAction", "RelatedTo", "SimilarTo", "SymbolOf",
+    "Synonym", "UsedFor", "dbpedia/capital", "dbpedia/field", "dbpedia/genre", "dbpedia/genus", "dbpedia/influencedBy",
+    "dbpedia/knownFor", "dbpedia/language", "dbpedia/leader", "dbpedia/occupation", "dbpedia/product", *NEGATIVE,
+)  # fmt: skip
+POSITIVE = tuple(relation for relation in RELATIONS if relation not in NEGATIVE)
+SYMMETRIC = ("Antonym", "DistinctFrom", "EtymologicallyRelatedTo", "LocatedNear", "RelatedTo", "SimilarTo", "Synonym")
+
+COMPOSITIONAL = ("HasProperty", "IsA", "UsedFor")
+"""ALGO section 3.2: a path counts towards eq. 2 only if it holds one of these."""
+
+EGO = (*COMPOSITIONAL, "Synonym")
+"""ALGO section 3.1: the edges of an object's ego graph."""
+
+Source = Literal["conceptnet", "household", "user"]
+SOURCES: tuple[Source, ...] = ("conceptnet", "household", "user")

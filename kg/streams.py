@@ -1,0 +1,40 @@
+"""Large line-oriented files, gzipped or plain, in chunks of whole lines that are read ahead on a second thread."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from isal import igzip, isal_zlib
+from tqdm import tqdm
+
+from kg.errors import KgtoolError
+from kg.tables import MAX_LINE_CHARS
+
+CHUNK_BYTES = 8 << 20
+MAX_BYTES = 64 << 30
+
+
+def line_chunks(path: Path) -> Iterator[bytes]:
+    with (
+        path.open("rb") as raw,
+        ThreadPoolExecutor(1) as ahead,
+        tqdm(desc=path.name, total=path.stat().st_size, unit="B", unit_scale=True, leave=False, disable=None) as bar,
+    ):
+        stream = igzip.open(raw, "rb") if raw.peek(2).startswith(b"\x1f\x8b") else raw
+
+        def read() -> bytes:
+            try:
+                chunk, rest = stream.read(CHUNK_BYTES), stream.readline(MAX_LINE_CHARS)
+            except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
+                raise KgtoolError(f"{path}: the file is damaged or cut short ({error}). Download it again.") from None
+            if len(rest) == MAX_LINE_CHARS or stream.tell() > MAX_BYTES:
+                limits = f"{MAX_LINE_CHARS:,} bytes a line and {MAX_BYTES >> 30} GB of text"
+                raise KgtoolError(f"{path}: the file is past the limits of {limits}.")
+            bar.update(raw.tell() - bar.n)
+            return chunk + rest
+
+        chunk = read().removeprefix(b"\xef\xbb\xbf")
+        while chunk:
+            following = ahead.submit(read)
+            yield chunk
+            chunk = following.result()

@@ -1,0 +1,126 @@
+"""Delimited text as people save it: any usual separator, a title above the header, empty rows, decimal commas."""
+
+import csv
+import gzip
+import math
+import re
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from kg.errors import KgtoolError
+from kg.files import StrPath, input_file
+
+MAX_LINE_CHARS = 1 << 20
+MAX_TEXT_CHARS = 8 << 30
+MAX_PREAMBLE_LINES = 200
+SEPARATORS = ("\t", ";", ",", "|", " ")
+MISSING = frozenset({"", "-", "nan", "na", "n/a", "#n/a", "null", "none"})
+
+
+def text_lines(path: Path) -> Iterator[str]:
+    """The lines of a UTF-8 file, gzipped if it is named so."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    total = 0
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            while line := file.readline(MAX_LINE_CHARS + 1):
+                total += len(line)
+                if len(line) > MAX_LINE_CHARS or total > MAX_TEXT_CHARS:
+                    limits = f"{MAX_LINE_CHARS:,} characters a line and {MAX_TEXT_CHARS >> 30} GB of text"
+                    raise KgtoolError(f"{path}: the file is past the limits of {limits}.")
+                yield line
+    except UnicodeDecodeError:
+        raise KgtoolError(f"{path}: this is not UTF-8 text. Save it with the UTF-8 encoding.") from None
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise KgtoolError(f"{path}: the gzip file is damaged or cut short ({error}). Copy it again.") from None
+
+
+def column_key(heading: str) -> str:
+    """The spelling under which a heading is matched.
+
+    >>> column_key(" Gaze X [px]"), column_key("Start-s")
+    ('gaze_x_px', 'start_s')
+    """
+    return re.sub(r"[\W_]+", "_", heading.casefold()).strip("_")
+
+
+def parse_number(cell: str) -> float | None:
+    """A cell's value with either decimal mark, NaN for a missing one, and None for other text."""
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return math.nan if cell.casefold() in MISSING else None
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    try:
+        return [cell.strip() for cell in next(_reader([line.strip(" \n")], separator), [])]
+    except csv.Error:
+        return []
+
+
+def _reader(lines: Iterator[str] | list[str], separator: str) -> "csv._reader":  # type: ignore[name-defined]
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file's layout. `columns` are spelled by `column_key`; `preamble` is every line above the first row."""
+
+    path: Path
+    separator: str
+    columns: tuple[str, ...]
+    preamble: tuple[str, ...]
+
+    @classmethod
+    def find(cls, path: StrPath, is_header: Callable[[Sequence[str]], bool]) -> "Table | None":
+        """The table under the first line that `is_header` accepts, split by any separator."""
+        path = input_file(path)
+        lines = list(islice(text_lines(path), MAX_PREAMBLE_LINES))
+        for count, line in enumerate(lines, 1):
+            splits = {mark: tuple(map(column_key, split_line(line.removeprefix("# "), mark))) for mark in SEPARATORS}
+            # Spaces separate only where nothing else does: "start time,x,y" has three columns.
+            if any(mark in line.strip() for mark in SEPARATORS[:-1]) or not is_header(splits[" "]):
+                del splits[" "]
+            fitting = [mark for mark, columns in splits.items() if is_header(columns)]
+            if fitting:
+                mark = max(fitting, key=lambda mark: len(splits[mark]))
+                return cls(path, mark, splits[mark], tuple(lines[:count]))
+        return None
+
+    def rows(self, *names: str) -> Iterator[tuple[int, list[str]]]:
+        """Each row's line number and its cells under `names`; a column that is absent gives empty cells."""
+        if twice := [name for name in names if self.columns.count(name) > 1]:
+            raise KgtoolError(f"{self.path}: two columns are named {twice[0]!r}. Rename or remove one.")
+        width, skipped = len(self.columns), len(self.preamble)
+        places = [self.columns.index(name) if name in self.columns else width for name in names]
+        reader = _reader(islice(text_lines(self.path), skipped, None), self.separator)
+        try:
+            for cells in reader:
+                line = reader.line_num + skipped
+                if not "".join(cells).strip() or (cells[0].startswith("#") and not any(cells[1:])):
+                    continue
+                if any(cell.strip() for cell in cells[width:]):
+                    raise self.error(line, f"it has {len(cells)} cells for {width} columns. Quote cells that hold "
+                                     f"{self.separator!r}.")  # fmt: skip
+                cells += [""] * (width + 1 - len(cells))
+                yield line, [cells[place].strip() for place in places]
+        except csv.Error as error:
+            raise self.error(reader.line_num + skipped, f"{error}. Look for an unclosed quote.") from None
+
+    def number(self, line: int, column: str, cell: str) -> float:
+        """A cell as a number, NaN where it is missing."""
+        value = parse_number(cell)
+        if value is None or math.isinf(value):
+            raise self.error(line, f"{column} is {cell[:40]!r}, which is not a plain number.")
+        if "," in cell and self.separator == "," and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell):
+            raise self.error(
+                line, f"{column} is {cell!r}, where the comma may mark thousands or decimals. Use a point."
+            )
+        return value
+
+    def error(self, line: int, cause: str) -> KgtoolError:
+        return KgtoolError(f"{self.path}, line {line}: {cause}")

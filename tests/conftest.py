@@ -1,0 +1,131 @@
+"""Real parts for the tests: data files, a Neo4j server and model weights.
+
+A test skips when its part is missing, unless KGTOOL_TESTS_REQUIRED is set, as it is in CI.
+"""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from kg import KnowledgeGraph
+
+ROOT = Path(__file__).resolve().parents[1]
+PASSWORD = "correct-horse-9"
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+def missing(what):
+    (pytest.fail if os.environ.get("KGTOOL_TESTS_REQUIRED") else pytest.skip)(f"needs {what}")
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Neo4jServer:
+    def __init__(self, folder):
+        self.folder, self.port = folder, free_port()
+        self.uri = f"bolt://127.0.0.1:{self.port}"
+
+    def start(self):
+        settings = {"NEO4J_PORT": str(self.port), "NEO4J_DATA": str(self.folder), "NEO4J_PASSWORD": PASSWORD}
+        log = self.folder / "output.log"
+        with log.open("w") as output:
+            command = [sys.executable, ROOT / "tests/neo4j_server/launch.py"]
+            self.process = subprocess.Popen(command, env=os.environ | settings, stdout=output, stderr=output)
+        deadline = time.monotonic() + 400
+        while "Neo4j is ready" not in log.read_text():
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                self.stop()
+                missing(f"a Neo4j that starts: {log.read_text()[-500:]}")
+            time.sleep(0.2)
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees the developer's own stores."""
+    for name in ("KGTOOL_GRAPH", "KGTOOL_DB", "NEO4J_USERNAME", "NEO4J_DATABASE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("KGTOOL_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("NEO4J_PASSWORD", PASSWORD)
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(os.environ.get("KGTOOL_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        missing("the research data (KGTOOL_DATA)")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def neo4j_server(tmp_path_factory):
+    if not (shutil.which("java") and shutil.which("mvn")):
+        missing("Java and Maven")
+    server = Neo4jServer(tmp_path_factory.mktemp("neo4j"))
+    server.start()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def neo4j(neo4j_server):
+    """The URI of an empty Neo4j database."""
+    with KnowledgeGraph(neo4j_server.uri) as graph:
+        graph.store.query("MATCH (n) DETACH DELETE n", {}, write=True, timeout_s=120)
+    return neo4j_server.uri
+
+
+@pytest.fixture(params=["embedded", "neo4j"])
+def address(request):
+    return request.getfixturevalue("neo4j") if request.param == "neo4j" else "embedded"
+
+
+@pytest.fixture
+def graph(address):
+    with KnowledgeGraph(address) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def extract_home(data, tmp_path_factory):
+    """A KGTOOL_HOME with the real ConceptNet and Numberbatch extracts loaded."""
+    folder = tmp_path_factory.mktemp("extract")
+    KnowledgeGraph("embedded", home=folder).load_conceptnet(
+        data / "conceptnet/assertions-en.csv.gz", numberbatch=data / "conceptnet/numberbatch-en.txt.gz"
+    )
+    return folder
+
+
+@pytest.fixture(scope="session")
+def extract(extract_home):
+    return KnowledgeGraph("embedded", home=extract_home).knowledge()
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write text or bytes to a scratch file, and return its path."""
+
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
