@@ -1,0 +1,1 @@
+"""The `kgtool` command: parse, call the library, print. Imports are made inside commands, to keep start-up quick."""

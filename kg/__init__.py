@@ -12,11 +12,13 @@ if TYPE_CHECKING:
     from kg.graph import KnowledgeGraph
     from kg.knowledge import Affordance, Knowledge
 
-__all__ = [
-    "PAPER_KNOWLEDGE", "Affinity", "Affordance", "Edge", "KgtoolError", "Knowledge", "KnowledgeGraph",
-    "KnowledgeSettings", "Path", "write_graph",
-]  # fmt: skip
-__getattr__ = exports(__name__, {
-    "affinity": ["PAPER_KNOWLEDGE", "Affinity", "KnowledgeSettings"], "drawing": ["write_graph"], "edges": ["Edge", "Path"],
-    "errors": ["KgtoolError"], "graph": ["KnowledgeGraph"], "knowledge": ["Affordance", "Knowledge"],
-})  # fmt: skip
+_HOMES = {
+    "affinity": ["PAPER_KNOWLEDGE", "Affinity", "KnowledgeSettings"],
+    "drawing": ["write_graph"],
+    "edges": ["Edge", "Path"],
+    "errors": ["KgtoolError"],
+    "graph": ["KnowledgeGraph"],
+    "knowledge": ["Affordance", "Knowledge"],
+}
+__all__ = [name for names in _HOMES.values() for name in names]
+__getattr__ = exports(__name__, _HOMES)

@@ -9,7 +9,7 @@ import numpy as np
 from kg.affordances import Affordances
 from kg.decayed_paths import DecayedPaths
 from kg.edges import Path
-from kg.errors import KgtoolError
+from kg.errors import KgtoolError, notices
 from kg.index import Floats, Index
 from kg.relations import SOURCES, Source
 
@@ -50,6 +50,16 @@ def affinity(index: Index, verbs: Sequence[str], nouns: Sequence[str], settings:
     return Affinity(
         verbs, nouns, found.matrix, tools, found.path, lambda verb, noun: found.path(verb, noun, "used_for")
     )
+
+
+def note_unknown(index: Index, verbs: Sequence[str], nouns: Sequence[str]) -> None:
+    unknown = [repr(label) for label in verbs if not index.resolve(label, "verb")]
+    unknown += [repr(label) for label in nouns if label and not index.resolve(label, "noun")]
+    if unknown:
+        more = f" and {len(unknown) - 12} more" * (len(unknown) > 12)
+        notices.warning(
+            "The graph lacks %s%s, and says nothing of them; see `kgtool add-knowledge`.", ", ".join(unknown[:12]), more
+        )
 
 
 def _by_decayed_paths(

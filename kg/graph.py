@@ -39,6 +39,7 @@ class KnowledgeGraph:
 
     def __init__(self, address: str | None = None, *, home: StrPath | None = None) -> None:
         address = address or os.environ.get("KGTOOL_GRAPH") or "embedded"
+        self.address = address
         self.home, self.is_embedded = home_folder(home), address == "embedded"
         self.store = open_store(address, self.home)
         self.keeper = Keeper(self.store, self.home, embedded=self.is_embedded)
@@ -52,11 +53,18 @@ class KnowledgeGraph:
     def close(self) -> None:
         self.store.close()
 
-    def knowledge(self) -> Knowledge:
-        """The knowledge as it stands, for `ego`, `path`, `affordances`, `objects`, `similar` and `affinity`."""
+    def knowledge(self, version: str | None = None) -> Knowledge:
+        """The knowledge as it stands, for `ego`, `path`, `affordances`, `objects`, `similar` and `affinity`.
+
+        Given a `version`, it is that one or an error.
+        """
         from kg.knowledge import Knowledge
 
+        if version and (kept := self.home / "cache" / "index" / version).exists():
+            return Knowledge(kept)
         with self.keeper.index_folder() as (folder, layers):
+            if version not in (None, folder.name):
+                raise KgtoolError(f"{self.store.address}: its knowledge is not the version that this run began with.")
             if "conceptnet" not in layers:
                 notices.warning(
                     "ConceptNet is not loaded, so the household graph stands alone: run `kgtool load-conceptnet`."

@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Iterator
 from functools import cache
+from itertools import combinations, product
 from pathlib import Path
 
 from kg.edges import Assertion
@@ -19,6 +20,7 @@ CLASS_FIELDS = {
     "looks": ("HasProperty", 1.0),
     "at": ("AtLocation", 1.0),
 }
+EPISODE = "handling_something"
 NAMEABLE_CLASSES = frozenset({"cable", "paper"})
 
 
@@ -29,7 +31,7 @@ def fingerprint() -> str:
 
 @cache
 def assertions() -> tuple[Assertion, ...]:
-    stated = _stated(tomllib.loads(FILE.read_text("utf-8")))
+    stated = sorted(_stated(tomllib.loads(FILE.read_text("utf-8"))))  # Of two weights for an edge, the larger stays.
     weights = {(to_term(start), relation, to_term(end)): weight for start, relation, end, weight in stated}
     return tuple(Assertion(*key, weight) for key, weight in sorted(weights.items()))
 
@@ -55,3 +57,10 @@ def _stated(document: dict) -> Iterator[tuple[str, str, str, float]]:
                 yield from ((name, relation, end, weight) for end in ends)
     for table, relation in (("manners", "MannerOf"), ("synonyms", "Synonym")):
         yield from ((word, relation, key, 2.0) for key, words in document[table].items() for word in words)
+    for steps in document["routines"].values():
+        for (early, before), (late, after) in combinations(enumerate(steps), 2):
+            yield from ((b, "HasPrerequisite", a, 1.0 + (late == early + 1)) for a, b in product(before, after))
+    for relation, actions in document["episode"].items():
+        yield from ((EPISODE, relation, action, 2.0) for action in actions)
+    for effect, actions in document["effects"].items():
+        yield from ((action, "Causes", effect, 2.0) for action in actions)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from kg import household
-from kg.affinity import Affinity, KnowledgeSettings, affinity
+from kg.affinity import Affinity, KnowledgeSettings, affinity, note_unknown
 from kg.affordances import Affordances, objects_of, statements_about
 from kg.edges import Edge, Path
 from kg.errors import KgtoolError
@@ -67,7 +67,10 @@ class Knowledge:
 
     def affinity(self, verbs: Sequence[str], nouns: Sequence[str], settings: KnowledgeSettings = DEFAULT) -> Affinity:
         """A label that the graph lacks has affinity 0 to everything."""
-        return affinity(self.index.limited_to(settings.sources), verbs, nouns, settings)
+        index = self.index.limited_to(settings.sources)
+        found = affinity(index, verbs, nouns, settings)
+        note_unknown(index, verbs, nouns)
+        return found
 
     def path(self, verb: str, noun: str, settings: KnowledgeSettings = DEFAULT) -> Affordance:
         """A pair's affinity and its best path. An unknown term is an error; having no path is not."""

@@ -5,10 +5,11 @@ import gzip
 import math
 import re
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any, TextIO
 
 from kg.errors import KgtoolError
 from kg.files import StrPath, input_file
@@ -17,6 +18,7 @@ MAX_LINE_CHARS = 1 << 20
 MAX_TEXT_CHARS = 8 << 30
 MAX_PREAMBLE_LINES = 200
 SEPARATORS = ("\t", ";", ",", "|", " ")
+FORMULA = re.compile(r"'*[=+\-@\t\r]")
 MISSING = frozenset({"", "-", "nan", "na", "n/a", "#n/a", "null", "none"})
 
 
@@ -76,14 +78,14 @@ class Table:
     preamble: tuple[str, ...]
 
     @classmethod
-    def find(cls, path: StrPath, is_header: Callable[[Sequence[str]], bool]) -> "Table | None":
+    def find(cls, path: StrPath, is_header: Callable[[Sequence[str]], bool], *, spaces: bool = True) -> "Table | None":
         """The table under the first line that `is_header` accepts, split by any separator."""
         path = input_file(path)
         lines = list(islice(text_lines(path), MAX_PREAMBLE_LINES))
         for count, line in enumerate(lines, 1):
             splits = {mark: tuple(map(column_key, split_line(line.removeprefix("# "), mark))) for mark in SEPARATORS}
             # Spaces separate only where nothing else does: "start time,x,y" has three columns.
-            if any(mark in line.strip() for mark in SEPARATORS[:-1]) or not is_header(splits[" "]):
+            if not spaces or any(mark in line.strip() for mark in SEPARATORS[:-1]):
                 del splits[" "]
             fitting = [mark for mark, columns in splits.items() if is_header(columns)]
             if fitting:
@@ -124,3 +126,18 @@ class Table:
 
     def error(self, line: int, cause: str) -> KgtoolError:
         return KgtoolError(f"{self.path}, line {line}: {cause}")
+
+
+def write_csv(rows: Iterable[dict[str, Any]], file: TextIO, columns: Sequence[str]) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe, which `as_typed` takes off."""
+
+    def cell(value: Any) -> Any:
+        return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
+
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(map(cell, columns))
+    writer.writerows([cell(row.get(column)) for column in columns] for row in rows)
+
+
+def as_typed(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell

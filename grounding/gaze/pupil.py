@@ -84,7 +84,9 @@ def _world_timestamps(gaze_file: Path) -> Numbers | None:
             raise KgtoolError(f"{file}: no column is named `timestamp [ns]` or `# timestamps [seconds]`.")
         column = next(name for name in scales if name in table.columns)
         return numbers(table, column)[0] / scales[column]
-    file = file.with_suffix(".npy")
+    # Pupil Player exports into RECORDING/exports/000, and the whole recording's timestamps stay at the top.
+    exported = gaze_file.resolve().parent.parent
+    file = (exported.parent if exported.name == "exports" else gaze_file.parent) / "world_timestamps.npy"
     return np.load(file, allow_pickle=False) if file.exists() else None
 
 

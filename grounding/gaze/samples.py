@@ -1,5 +1,6 @@
 """Gaze samples: as a file gives them, and as kgtool uses them."""
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -95,6 +96,12 @@ class Gaze:
         times, points = self.time_s[self.valid], np.column_stack([self.x, self.y])[self.valid]
         nearest = np.searchsorted((times[1:] + times[:-1]) / 2, times_s)
         return np.where((np.abs(times[nearest] - times_s) <= MAX_GAP_S)[:, None], points[nearest], np.nan)
+
+    def to_rows(self) -> list[dict[str, float | int | bool | None]]:
+        frames = [None if math.isnan(frame) else int(frame) for frame in self.frame.tolist()]
+        time_s, x, y = (column.round(6).tolist() for column in (self.time_s, self.x, self.y))
+        rows = zip(time_s, frames, x, y, self.valid.tolist(), strict=True)
+        return [dict(zip(("time_s", "frame", "x", "y", "valid"), row, strict=True)) for row in rows]
 
     def check_overlap(self, footage: Footage) -> None:
         times = self.time_s[self.valid]

@@ -35,7 +35,7 @@ class State:
 
 @dataclass(frozen=True)
 class RunGraph:
-    """A run's nodes by label, and its links by type. A link's row has `start` and `end` keys, then its properties."""
+    """Some of a run's segments, as nodes by label, and links by type. A link has `start` and `end` keys."""
 
     nodes: Mapping[str, list[Row]]
     links: Mapping[str, list[Row]]
@@ -108,15 +108,20 @@ class Store(ABC):
         return pl.DataFrame(map(tuple, self._read(text, {"source": layer})), schema=schema, orient="row")
 
     def publish(self, run: RunGraph) -> None:
-        """Add a run, whole or not at all. A run that is there already is left alone, with any links made to it."""
+        """Add part of a run, whole or not at all. What is there already is left alone, with any links made to it."""
         import polars as pl
 
+        def is_there(label: str) -> bool:
+            text = f"MATCH (n:{self._ours(label)} {{id: $id}}) RETURN 1"
+            return any(self._write(text, {"id": node["id"]}) for node in run.nodes[label][:1])
+
         with self._transaction():
-            if self._write(f"MATCH (r:{self._ours('Run')} {{id: $id}}) RETURN 1", {"id": run.nodes["Run"][0]["id"]}):
+            if is_there("Segment"):
                 return
+            nodes = {**run.nodes, "Run": []} if is_there("Run") else run.nodes
             self._add_concepts(pl.Series([link["end"] for link in run.links["DENOTES"]], dtype=pl.String).unique())
-            for label in filter(run.nodes.get, RUN_NODES):
-                self._add_nodes(label, pl.DataFrame(run.nodes[label], schema=_dtypes(RUN_NODES[label])))
+            for label in filter(nodes.get, RUN_NODES):
+                self._add_nodes(label, pl.DataFrame(nodes[label], schema=_dtypes(RUN_NODES[label])))
             for kind in filter(run.links.get, RUN_LINKS):
                 columns = {"start": "STRING", "end": "STRING", **RUN_LINKS[kind][2]}
                 self._add_links(kind, pl.DataFrame(run.links[kind], schema=_dtypes(columns)))

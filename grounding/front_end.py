@@ -1,0 +1,139 @@
+"""The front end for video and images."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from typing import TypeVar
+
+import numpy as np
+from PIL import Image
+from tqdm import tqdm
+
+from grounding.clip_features import ClipFeatures
+from grounding.embedded import Embedded
+from grounding.encoder import Encoder
+from grounding.evidence import Evidence, Query, Recording
+from grounding.gaze import Gaze, Scene, find_fixations, read_gaze
+from grounding.moments import Moments, onto_fixations, sample_moments
+from grounding.scoring import Prompter
+from grounding.video import Footage, open_footage
+from kg.errors import notices
+from kg.files import digest, file_digest
+from kg.index import Floats, Ints
+
+SAME_GAZE = 0.03
+Item = TypeVar("Item")
+
+
+class VideoFrontEnd:
+    """`scene` and `clip_features` come from an adapter."""
+
+    def __init__(
+        self, encoder: Encoder, *, scene: Floats | None = None, clip_features: ClipFeatures | None = None
+    ) -> None:
+        self.encoder, self.scene, self._clip_features = encoder, scene, clip_features
+        self._prompter: Prompter | None = None
+        self._checked: tuple[Recording, Footage, Gaze | None] | None = None
+
+    @property
+    def identity(self) -> dict[str, str]:
+        """What its features are made by."""
+        settings = self.encoder.settings
+        views = " ".join(f"{view.crop or 0:g}/{view.focus or 0:g}" for view in settings.views)
+        clips = self._clip_features.identity if self._clip_features else "encoder"
+        return {"model": f"{settings.model} {settings.pretrained}", "views": views, "clips": clips}
+
+    def check(self, recording: Recording) -> None:
+        footage = open_footage(recording.path)
+        sample_moments(recording, footage.duration_s, self.encoder.settings.moments_per_s)
+        gaze = read_gaze(recording.gaze, Scene.of(footage), recording.gaze_options) if recording.gaze else None
+        if gaze:
+            notices.info("%s", gaze.summary)
+        elif footage.duration_s and not any(span.point for span in recording.spans):
+            notices.info(
+                "%s has no gaze: attention is taken to be at the hands, or else near the centre.", recording.name
+            )
+        self._checked = recording, footage, gaze
+
+    def evidence(self, recording: Recording, query: Query) -> Iterator[Evidence]:
+        footage, embedded = self.embed(recording)
+        features = self._clip_features(footage, embedded.moments) if self._clip_features else embedded.features()
+        return embedded.evidence(self.prompter(query), self.encoder.settings.clutter, self.scene, features)
+
+    def prompter(self, query: Query) -> Prompter:
+        if self._prompter is None or self._prompter.query is not query:
+            self._prompter = Prompter(self.encoder, query, self.encoder.settings)
+        return self._prompter
+
+    def embed(self, recording: Recording) -> tuple[Footage, Embedded]:
+        if self._checked is None or self._checked[0] is not recording:
+            self.check(recording)
+        (_, footage, gaze), self._checked = self._checked, None  # type: ignore[misc]
+        moments = sample_moments(recording, footage.duration_s, self.encoder.settings.moments_per_s)
+        if gaze and self.encoder.settings.follow_fixations:
+            moments = onto_fixations(moments, find_fixations(gaze))
+        rows = self.encoded(footage, moments.time_s, moments.block, _points(recording, gaze, moments))
+        return footage, Embedded.from_rows(moments, rows)
+
+    def encoded(self, footage: Footage, times_s: Floats, block_of: Ints, points: Floats) -> Floats:
+        """What `Encoder.frames` gives for each time and gaze point, from the cache where it has their block."""
+        encoder, settings, frames = self.encoder, self.encoder.settings, footage.frames_at(times_s)
+        source = digest(
+            file_digest(footage.path), encoder.identity, settings.views, settings.resting_point, settings.unchanged
+        )
+        blocks = np.split(np.arange(len(frames)), np.flatnonzero(np.diff(block_of)) + 1)
+        keys = [digest(source, frames[block].tolist(), points[block].tolist()) for block in blocks]
+        rows = encoder.cache.get(keys)
+        if new := {key: block for key, block in zip(keys, blocks, strict=True) if key not in rows}:
+            wanted = np.concatenate([frames[block] for block in new.values()])
+            pictures = footage.pictures(wanted, encoder.short_side_px(footage.size))
+            batches = _read_ahead(list(islice(pictures, len(block))) for block in new.values())
+            with tqdm(
+                desc=footage.path.name, total=len(wanted), unit="moment", leave=False, disable=None, delay=2
+            ) as bar:
+                for (key, block), batch in zip(new.items(), batches, strict=True):
+                    changed, stand_in = _changed(batch, points[block], settings.unchanged)
+                    scale = batch[0].width / footage.size[0]
+                    rows[key] = encoder.frames([batch[place] for place in changed], points[block][changed], scale)[
+                        stand_in
+                    ]
+                    encoder.cache.put({key: rows[key]})
+                    bar.update(len(batch))
+        return np.concatenate([rows[key] for key in keys])
+
+
+def _points(recording: Recording, gaze: Gaze | None, moments: Moments) -> Floats:
+    """The gaze at each moment: its span's own point, else the gaze file's, else NaN."""
+    points = gaze.at(moments.time_s) if gaze else np.full((len(moments.time_s), 2), np.nan)
+    if moments.row_span is not None:
+        own = np.array([span.point or (np.nan, np.nan) for span in recording.spans])[moments.row_span]
+        given = ~np.isnan(own[:, 0])
+        points[moments.row_moment[given]] = own[given]
+    if gaze and (lost := np.isnan(points[:, 0])).any():
+        notices.warning(
+            "%s: %d of %d moments have no gaze; there, attention is estimated.", recording.name, lost.sum(), len(lost)
+        )
+    return points
+
+
+def _changed(pictures: list[Image.Image], points: Floats, tolerance: float) -> tuple[list[int], list[int]]:
+    """The pictures that must be encoded, and for every picture the one of those that stands in for it."""
+    small = [np.asarray(picture.resize((32, 32), Image.Resampling.BOX), np.float32) for picture in pictures]
+    changed, stand_in = [0], [0]
+    for place in range(1, len(pictures)):
+        last = changed[-1]
+        # The most changed cells decide, so that a hand moving in a still scene counts.
+        still = np.percentile(np.abs(small[place] - small[last]), 98) < tolerance
+        if not (still and np.allclose(points[place], points[last], atol=SAME_GAZE, equal_nan=True)):
+            changed.append(place)
+        stand_in.append(len(changed) - 1)
+    return changed, stand_in
+
+
+def _read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """Make each item on a second thread while the one before is being used."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item

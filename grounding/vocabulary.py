@@ -1,0 +1,64 @@
+"""The labels that a run chooses among, spelled as the user spelled them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from kg.errors import KgtoolError
+from kg.index import Kind
+from kg.terms import readings
+
+MAX_LABELS: dict[Kind, int] = {"verb": 2_000, "noun": 20_000}
+MAX_LABEL_CHARS = 300
+NO_OBJECT = ""
+"""The noun of an activity such as waving. Results give it as None."""
+
+Pair = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """What a label stands for, where its own words would mislead."""
+
+    description: str = ""
+    synonyms: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    verbs: tuple[str, ...]
+    nouns: tuple[str, ...]
+    meanings: Mapping[tuple[Kind, str], Meaning] = field(default_factory=dict)
+    allowed: tuple[Pair, ...] = ()
+    """If there are any, no other pair is chosen."""
+    banned: tuple[Pair, ...] = ()
+    activities: Mapping[str, Pair] = field(default_factory=dict)
+    """Whole activities by name, when results must be one of them."""
+
+    def __post_init__(self) -> None:
+        for kind, limit in MAX_LABELS.items():
+            labels = self.labels(kind)
+            if not 0 < len(labels) <= limit:
+                raise KgtoolError(f"There are {len(labels):,} {kind}s; kgtool takes 1 to {limit:,}.")
+            if len(longest := max(labels, key=len)) > MAX_LABEL_CHARS:
+                raise KgtoolError(f"The {kind} {longest[:40]!r}... is longer than {MAX_LABEL_CHARS} characters.")
+            if len(set(labels)) < len(labels):
+                raise KgtoolError(f"A {kind} is listed twice.")
+
+    def labels(self, kind: Kind) -> tuple[str, ...]:
+        return self.verbs if kind == "verb" else self.nouns
+
+    def phrases(self, kind: Kind) -> list[list[str]]:
+        """For each label, the ways of saying it in a prompt."""
+        meanings = (self.meanings.get((kind, label), Meaning()) for label in self.labels(kind))
+        return [
+            [meaning.description or " or ".join(readings(label)) or label, *meaning.synonyms]
+            for label, meaning in zip(self.labels(kind), meanings, strict=True)
+        ]
+
+    def lookups(self, kind: Kind) -> list[str]:
+        """Each label with its other wordings, joined by slashes, for the graph to resolve."""
+        meanings = (self.meanings.get((kind, label), Meaning()) for label in self.labels(kind))
+        return [
+            "/".join(filter(None, (label, meaning.description, *meaning.synonyms)))
+            for label, meaning in zip(self.labels(kind), meanings, strict=True)
+        ]

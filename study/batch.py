@@ -1,0 +1,91 @@
+"""Run a recognizer over many recordings, committing each as it finishes, so that the same command can resume."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+from tqdm import tqdm
+
+from grounding.evidence import Recording
+from kg.errors import KgtoolError, notices
+from kg.files import StrPath, digest, file_digest, locked
+from reasoning.timeline import Timeline
+from study.ledger import Ledger, Source
+from study.recognizer import Recognizer
+
+Outcome = Timeline | str
+"""A recording's timeline, or why it has none."""
+Runner = Callable[[dict[int, Recording]], Iterator[tuple[int, Outcome]]]
+"""Takes recordings by position, and gives each one's outcome as it comes."""
+
+
+def outcome_of(recognizer: Recognizer, recording: Recording) -> Outcome:
+    """A fault of the recording is its outcome. One that every recording would meet, such as no weights, is raised."""
+    try:
+        recognizer.check(recording)
+        return recognizer.recognize(recording)
+    except (KgtoolError, OSError) as error:
+        if not any(
+            str(path) in str(error)
+            for path in (recording.path, recording.gaze, recording.gaze and recording.gaze.parent)
+            if path
+        ):
+            raise
+        return str(error)
+
+
+def in_this_process(recognizer: Recognizer, recordings: dict[int, Recording]) -> Iterator[tuple[int, Outcome]]:
+    return ((position, outcome_of(recognizer, recording)) for position, recording in recordings.items())
+
+
+def run_batch(
+    recognizer: Recognizer,
+    recordings: Sequence[Recording],
+    ledger: Ledger,
+    home: Path,
+    *,
+    rows: Sequence[Sequence[int]] = (),
+    runner: Runner | None = None,
+    files: Sequence[StrPath] = (),
+) -> str:
+    """The id of the finished run. `rows` are each recording's rows in a manifest. If all fail, nothing is stored."""
+    sources = [_source(recording) for recording in tqdm(recordings, desc="Hashing", leave=False, disable=None, delay=2)]
+    provenance = recognizer.provenance()
+    fingerprint = digest(provenance, sources, [recording.spans for recording in recordings], rows)
+    provenance["files"] = [str(Path(file).absolute()) for file in files]
+    (home / "locks").mkdir(exist_ok=True)
+    with locked(home / "locks" / fingerprint[:2]):  # Two copies of one command must not resume each other's run.
+        run_id, done = ledger.unfinished(fingerprint)
+        if run_id:
+            notices.info("Resuming run %s: %d of %d recordings are done.", run_id, len(done), len(recordings))
+        waiting = {position: recording for position, recording in enumerate(recordings) if position not in done}
+        outcomes, uncommitted = (runner or partial(in_this_process, recognizer))(waiting), {}
+        for position, outcome in tqdm(
+            outcomes, total=len(waiting), desc="Recordings", leave=False, disable=None, delay=2
+        ):
+            uncommitted[position] = outcome
+            if isinstance(outcome, str) and len(recordings) > 1:
+                notices.error("Skipped %s", outcome)
+            if run_id is None and isinstance(outcome, Timeline):
+                name = recordings[0].name + f" and {len(recordings) - 1} more" * (len(recordings) > 1)
+                run_id = ledger.start(name, recognizer.settings.preset, fingerprint, provenance)
+            while run_id and uncommitted:
+                position, outcome = uncommitted.popitem()
+                ledger.add(run_id, position, sources[position], outcome, rows[position] if rows else ())
+        if run_id is None:
+            raise KgtoolError(str(uncommitted[0]) if len(recordings) == 1 else "No recording could be read.")
+        ledger.finish(run_id)
+    return run_id
+
+
+def _source(recording: Recording) -> Source:
+    def identified(path: Path | None) -> tuple:
+        try:
+            return path and str(path.absolute()), file_digest(path) if path and path.is_file() else None
+        except OSError:
+            return str(path), None
+
+    return Source(
+        recording.name, *identified(recording.path), *identified(recording.gaze), asdict(recording.gaze_options)
+    )

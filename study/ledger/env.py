@@ -1,0 +1,9 @@
+"""Alembic's entry point. `Ledger` passes in an open connection."""
+
+from alembic import context
+
+context.configure(
+    connection=context.config.attributes["connection"], transactional_ddl=True, version_table="kgtool_version"
+)
+with context.begin_transaction():
+    context.run_migrations()

@@ -1,0 +1,47 @@
+"""The ledger's tables as they are now. Any change needs a migration in `versions/`, and a new `REVISION`."""
+
+from sqlalchemy import JSON, Boolean, Column, Float, ForeignKey, Integer, MetaData, String, Table, Text
+
+REVISION = "1"
+metadata = MetaData()
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("created", String(40), nullable=False),
+    Column("name", Text, nullable=False),
+    Column("preset", String(32), nullable=False),
+    Column("fingerprint", String(64), nullable=False, index=True),
+    Column("finished", Boolean, nullable=False),
+    Column("provenance", JSON, nullable=False),
+)
+recordings = Table(
+    "recordings",
+    metadata,
+    Column("run_id", ForeignKey("runs.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("segments", Integer, nullable=False),
+    Column("error", Text),
+    Column("source", JSON, nullable=False),
+)
+segments = Table(
+    "segments",
+    metadata,
+    Column("run_id", ForeignKey("runs.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("recording", Integer, nullable=False),
+    Column("start_s", Float, nullable=False),
+    Column("end_s", Float, nullable=False),
+    Column("verb", Text, nullable=False),
+    Column("noun", Text),
+    Column("detail", JSON, nullable=False),
+)
+# No foreign key: a row that outlives its run tells that graph to drop it.
+publications = Table(
+    "publications",
+    metadata,
+    Column("graph_id", String(32), primary_key=True),
+    Column("run_id", String(32), primary_key=True),
+)

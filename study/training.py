@@ -1,0 +1,172 @@
+"""Train an adapter on a manifest, with its labels or without."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from grounding.gaze import GazeOptions
+from kg.errors import KgtoolError, notices
+from kg.files import StrPath, file_digest, input_file
+from kg.lexicon import is_verb
+from kg.terms import readings
+from study import supervised
+from study.adapter import Adapter, places
+from study.evaluation import Guess, labels_of, trimmed_scores, with_pairs
+from study.examples import Example, gather
+from study.manifest import Row, recordings_of
+from study.recognizer import Recognizer
+from study.refinement import refine
+from study.supervised import Case
+
+Supervision = Literal["labels", "none"]
+MAX_FOLDS = 8
+FEWEST_TO_VALIDATE = 8
+
+
+def train(
+    recognizer: Recognizer,
+    rows: Sequence[Row],
+    *,
+    supervision: Supervision | None = None,
+    rounds: int = 5,
+    word_vectors: StrPath | None = None,
+    gaze: GazeOptions | None = None,
+) -> Adapter:
+    """An adapter for `Recognizer`. By default it learns from labels, but under the `paper` preset from none.
+
+    Without labels, `rounds` bounds ALGO's refinement, and `word_vectors` (such as GloVe) replaces Numberbatch.
+    """
+    supervision = supervision or usual_supervision(recognizer.settings.preset)
+    if supervision == "labels":
+        labels_of(rows)
+        rows = with_pairs(rows, dict(recognizer.vocabulary.activities))
+        _check_labels(rows, recognizer)
+    else:
+        rows = [replace(row, verb="", noun="", other_nouns=(), label="") for row in rows]
+    base = _bare_adapter(recognizer, rows, supervision, gaze)
+    if word_vectors:
+        base = _with_word_vectors(base, recognizer, input_file(word_vectors))
+    refining = supervision == "none" and rounds > 0
+    if refining and not (base.words or len(recognizer.knowledge.index.matrix)):
+        if recognizer.settings.preset == "paper" or recognizer.clip_features[0] != "encoder":
+            raise KgtoolError("Refinement needs Numberbatch. Run `kgtool load-conceptnet` first.")
+        notices.warning("Numberbatch is not loaded, so only the scene is learned, and no action mapper.")
+        refining = False
+    base = _with_scene(base, recognizer, rows, gaze)
+    recognizer = recognizer.but(adapter=base)
+    examples = gather(recognizer, rows, gaze)
+    if supervision == "labels":
+        return _from_labels(recognizer, examples, base)
+    return refine(recognizer, examples, base, rounds=rounds) if refining else base
+
+
+def usual_supervision(preset: str) -> Supervision:
+    return "none" if preset == "paper" else "labels"
+
+
+def _bare_adapter(recognizer: Recognizer, rows: Sequence[Row], supervision: str, gaze: GazeOptions | None) -> Adapter:
+    recordings, _ = recordings_of(rows, gaze)
+    kinds = [recognizer.features(recording) for recording in recordings]
+    if any(kind != kinds[0] for kind in kinds):
+        raise KgtoolError("The manifest mixes video and event recordings. Train one adapter for each.")
+    checkpoint = recognizer.clip_features[1]
+    return Adapter(
+        kinds[0],
+        {},
+        checkpoint=str(Path(checkpoint).resolve()) if checkpoint else None,
+        hashes=sorted({file_digest(input_file(recording.path)) for recording in recordings}),
+        subjects=sorted({row.subject for row in rows} - {""}),
+        training={"supervision": supervision, "recordings": len(recordings)},
+    )
+
+
+def _with_scene(base: Adapter, recognizer: Recognizer, rows: Sequence[Row], gaze: GazeOptions | None) -> Adapter:
+    """Recordings that are all of one action would take that action for the scene, so few rows give less of it."""
+    recordings, _ = recordings_of(rows, gaze)
+    if recognizer.front_end(recordings[0]) is not recognizer.video:
+        return base
+    vectors = np.concatenate([recognizer.video.embed(recording)[1].vectors for recording in recordings])
+    return replace(base, arrays=base.arrays | {"scene": vectors.mean(axis=0) * min(1, len(vectors) / 50)})
+
+
+def _with_word_vectors(base: Adapter, recognizer: Recognizer, file: Path) -> Adapter:
+    """The adapter keeps the vectors of every verb that the graph knows, so that it can score verbs it never saw."""
+    from kg.numberbatch import read_vectors
+
+    index, (vectors, _) = recognizer.knowledge.index, read_vectors(file)
+    own = {word for verb in recognizer.vocabulary.verbs for word in " ".join(readings(verb)).split()}
+    kept = vectors.filter(
+        [name in own or ((term := index.find(name)) is not None and is_verb(index, term)) for name in vectors["name"]]
+    )
+    if kept.is_empty():
+        raise KgtoolError(f"{file}: it has no vector for any verb.")
+    return replace(
+        base, words=kept["name"].to_list(), arrays=base.arrays | {"word_vectors": kept["embedding"].to_numpy()}
+    )
+
+
+def _check_labels(rows: Sequence[Row], recognizer: Recognizer) -> None:
+    labelled = [row for row in rows if row.verb]
+    for kind, known in (("verb", recognizer.vocabulary.verbs), ("noun", recognizer.vocabulary.nouns)):
+        unknown = places([getattr(row, kind) for row in labelled], known) == len(known)
+        if unknown.any():
+            row = labelled[int(unknown.argmax())]
+            raise KgtoolError(
+                f"{row.name}: its {kind} {getattr(row, kind)!r} is not in the vocabulary. Add it to --{kind}s."
+            )
+
+
+def _from_labels(recognizer: Recognizer, examples: Sequence[Example], base: Adapter) -> Adapter:
+    cases = supervised.cases_of(examples, recognizer)
+    sizes = len(recognizer.vocabulary.verbs), len(recognizer.vocabulary.nouns)
+    report: dict[str, Any] = {"labelled": len(cases)}
+    blend, temperature = supervised.USUAL_BLEND, 1.0
+    if len(cases) >= FEWEST_TO_VALIDATE:
+        report["left_out"], fold_of = _folds(cases, examples)
+        folds = [
+            (
+                [case for case, own in zip(cases, fold_of, strict=True) if own != fold],
+                [case for case, own in zip(cases, fold_of, strict=True) if own == fold],
+            )
+            for fold in range(max(fold_of) + 1)
+        ]
+        learned = [supervised.learn(seen, *sizes) for seen, _ in folds]
+        blend = supervised.fit_blend(
+            [(case, own) for (_, unseen), own in zip(folds, learned, strict=True) for case in unseen],
+            examples,
+            recognizer,
+        )
+        guesses, rows = [], []
+        for (seen, unseen), own in zip(folds, learned, strict=True):
+            judge = recognizer.but(adapter=supervised.assembled(base, seen, own, blend, recognizer))
+            timelines = {
+                number: judge.timeline([examples[number].evidence]) for number in {case.example for case in unseen}
+            }
+            guesses += [Guess.of(timelines[case.example][case.row], judge) for case in unseen]
+            rows += [examples[case.example].rows[case.row] for case in unseen]
+        report |= trimmed_scores(guesses, rows, recognizer.knowledge.index)
+    else:
+        notices.warning("With fewer than %d labels, no accuracy can be estimated.", FEWEST_TO_VALIDATE)
+    adapter = supervised.assembled(base, cases, supervised.learn(cases, *sizes), blend, recognizer)
+    return replace(
+        adapter,
+        arrays=adapter.arrays | supervised.idle_head(examples),
+        temperature=temperature,
+        training=base.training | report,
+    )
+
+
+def _folds(cases: Sequence[Case], examples: Sequence[Example]) -> tuple[str, list[int]]:
+    """What is left out, and each case's fold: people if there are several, else recordings, else parts of the one."""
+    groupings: dict[str, list[Any]] = {
+        "people": [examples[case.example].rows[case.row].subject for case in cases],
+        "recordings": [case.example for case in cases],
+        "parts of one recording": [4 * place // len(cases) for place in range(len(cases))],
+    }
+    name, groups = next(
+        (name, groups) for name, groups in groupings.items() if len(set(groups)) > 1 and "" not in groups
+    )
+    return name, (np.unique(groups, return_inverse=True)[1] % MAX_FOLDS).tolist()

@@ -1,0 +1,116 @@
+"""A user's stores together: the graph, and the ledger whose runs are published to it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
+
+from kg.errors import KgtoolError, notices
+from kg.files import StrPath
+from kg.graph import KnowledgeGraph
+from kg.stores.guard import check_read_only
+from study.ledger import Ledger
+from study.publishing import catch_up
+
+if TYPE_CHECKING:
+    from grounding.evidence import Recording
+    from reasoning.timeline import Timeline
+    from study.recognizer import Recognizer
+
+
+@dataclass(frozen=True)
+class Result:
+    """`failures` has the message of each recording that was skipped."""
+
+    run: str
+    timeline: Timeline
+    failures: list[str]
+
+
+class Workspace:
+    """`graph` and `ledger` are addresses, by default `KGTOOL_GRAPH` and `KGTOOL_DB`. Use it in a `with` block."""
+
+    def __init__(self, graph: str | None = None, ledger: str | None = None) -> None:
+        self.graph, self.ledger = KnowledgeGraph(graph), Ledger(ledger)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.graph.close()
+
+    def infer(
+        self,
+        recognizer: Recognizer,
+        recordings: Sequence[Recording],
+        *,
+        rows: Sequence[Sequence[int]] = (),
+        ray: str | None = None,
+        files: Sequence[StrPath] = (),
+    ) -> Result:
+        """Recognise, store and publish; or resume doing so.
+
+        `rows` puts a manifest's segments in its order. `files` are other inputs, which no export may overwrite.
+        """
+        from study.batch import run_batch
+        from study.cluster import on_ray
+
+        runner = partial(on_ray, ray, recognizer, self.graph.address) if ray else None
+        run_id = run_batch(recognizer, recordings, self.ledger, self.graph.home, rows=rows, runner=runner, files=files)
+        self._publish(f"Run {run_id} is in the ledger, and will reach the graph at the next chance")
+        failures = [error for _, error in self.ledger.sources(run_id).values() if error]
+        return Result(run_id, self.ledger.timeline(run_id), failures)
+
+    def delete(self, run: str) -> str:
+        """Remove a run from the ledger and the graph, and return its id."""
+        self.ledger.delete(run_id := self.ledger.run(run).id)
+        self._publish(f"Run {run_id} is deleted, and will leave the graph at the next chance", only_if_ours=True)
+        return run_id
+
+    def cypher(
+        self, query: str, parameters: dict[str, Any] | None = None, *, write: bool = False, timeout_s: float = 30
+    ) -> list[dict[str, Any]]:
+        """As `KnowledgeGraph.cypher`, once the graph has every run."""
+        if not write:
+            check_read_only(query)
+        self.graph.store.state()  # An unreachable graph is an error here, not a notice.
+        self._publish("The graph may lack some runs", only_if_ours=True)
+        return self.graph.cypher(query, parameters, write=write, timeout_s=timeout_s)
+
+    def status(self) -> dict[str, Any]:
+        from study.presets import PRESETS
+
+        runs, state = self.ledger.runs(), self.graph.store.state()
+        knowledge = self.graph.knowledge()
+        return {
+            "home": str(self.graph.home),
+            "graph": self.graph.store.address,
+            "ledger": self.ledger.address,
+            "knowledge_version": knowledge.version,
+            **knowledge.index.counts(),
+            "runs": len(runs),
+            "unpublished_runs": len(self.ledger.backlog(state.id if state else "")[0]),
+            "models": {name: settings.perception.model for name, settings in PRESETS.items()},
+            "device": _likely_device(),
+        }
+
+    def _publish(self, failure: str, *, only_if_ours: bool = False) -> None:
+        """`only_if_ours` leaves alone a graph that was unloaded, or that kgtool has no reason to write to."""
+        try:
+            if only_if_ours and (self.graph.keeper.unloaded or not (self.graph.store.state() or self.ledger.runs())):
+                return
+            catch_up(self.graph, self.ledger)
+        except KgtoolError as error:
+            notices.warning("%s: %s", failure, error)
+
+
+def _likely_device() -> str:
+    """What `--device auto` will most likely choose. Asking torch would take seconds."""
+    import platform
+    import shutil
+
+    if shutil.which("nvidia-smi"):
+        return "cuda"
+    return "mps" if (platform.system(), platform.machine()) == ("Darwin", "arm64") else "cpu"
