@@ -4,7 +4,8 @@ BIN := .venv/bin
 .PHONY: demo test lint neo4j
 
 demo: .venv/installed
-	$(BIN)/kgtool infer examples/coffee.mp4 --gaze examples/coffee-gaze.txt
+	$(BIN)/kgtool infer examples/coffee.mp4 --gaze examples/coffee-gaze.txt \
+		--verbs examples/verbs.txt --nouns examples/nouns.txt
 
 test: lint
 	$(BIN)/pytest

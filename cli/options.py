@@ -35,7 +35,7 @@ Limit = Annotated[int, Option(min=1, help="How many answers to give.")]
 def grouped(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the fields of each dataclass parameter as options, and hand the command the dataclass."""
     own = inspect.signature(command).parameters
-    groups = {
+    groups: dict[str, Any] = {
         name: parameter.annotation for name, parameter in own.items() if dataclasses.is_dataclass(parameter.annotation)
     }
     flat = [

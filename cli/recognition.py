@@ -74,7 +74,7 @@ def evaluate(
     gaze_flags: GazeFlags,
     format: FormatOption = "table",
 ) -> None:
-    """Infer, and score against a manifest's labels. With no vocabulary given, the manifest's labels are the vocabulary."""
+    """Infer, and score against a manifest's labels. With no vocabulary given, those labels are the vocabulary."""
     from study import evaluation
     from study.manifest import read_manifest
     from study.workspace import Workspace

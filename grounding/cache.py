@@ -52,8 +52,9 @@ class EmbeddingCache:
 
     @staticmethod
     def _used_bytes(database: sqlite3.Connection) -> int:
-        query = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
-        return database.execute(query).fetchone()[0]
+        names = ("page_count", "freelist_count", "page_size")
+        pages, free, size = (database.execute(f"PRAGMA {name}").fetchone()[0] for name in names)
+        return (pages - free) * size
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:

@@ -55,7 +55,7 @@ class Clip:
 
     @property
     def has_patches(self) -> bool:
-        """Whether `patches` and `pooled` can be used: the image tower must end in attention pooling, as SigLIP's does."""
+        """Whether `patches` and `pooled` can be used: the image tower must end in attention pooling, as in SigLIP."""
         trunk = getattr(self.model.visual, "trunk", None)
         return hasattr(self._pool, "latent") and trunk.num_prefix_tokens == 0 and not len(self.model.visual.head)  # type: ignore[union-attr]
 
@@ -152,7 +152,7 @@ def _weights_folder(model: str, pretrained: str) -> Path:
     except Exception as error:  # The hub's client raises its HTTP library's errors as well as its own.
         cause = type(error).__name__
     raise KgtoolError(
-        f"The weights of {model} cannot be downloaded from huggingface.co/{repository} ({cause}). Check the connection, "
+        f"The weights of {model} cannot be downloaded from huggingface.co/{repository} ({cause}). Check the network, "
         'or copy that repository here and set model = "local-dir:FOLDER" in a --config file.'
     )
 

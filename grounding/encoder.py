@@ -62,7 +62,8 @@ class Encoder:
         `points` is the gaze, NaN where there is none. The pictures are `scale` times the size of the video's frames.
         """
         clip, settings = self.clip, self.settings
-        maps, resting = np.zeros((len(pictures), hands.MAP_CELLS)), np.array(settings.resting_point)
+        maps: Floats = np.zeros((len(pictures), hands.MAP_CELLS))
+        resting: Floats = np.array(settings.resting_point)
         focused = clip.has_patches and any(view.focus for view in settings.views)
         if focused:
             patches = clip.patches(pictures)

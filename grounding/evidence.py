@@ -1,7 +1,7 @@
 """What a front end hands to the reasoner: plain arrays, with no torch."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -104,12 +104,12 @@ class Evidence:
         """One row for each group of rows, which it covers in time."""
         means = _combined([self], self.pairs, lambda parts: np.stack([parts[0][rows].mean(axis=0) for rows in groups]))
         start_s, end_s = np.array([(self.start_s[rows].min(), self.end_s[rows].max()) for rows in groups]).T
-        return Evidence(**vars(means) | {"start_s": start_s, "end_s": end_s, "span": None})
+        return replace(means, start_s=start_s, end_s=end_s, span=None)
 
     def _widened(self, pairs: Ints, columns: Ints) -> "Evidence":
         scores = np.zeros((len(self), len(pairs)), np.float32)
         scores[:, columns] = 0 if self.pair_scores is None else self.pair_scores
-        return Evidence(**vars(self) | {"pairs": pairs, "pair_scores": scores})
+        return replace(self, pairs=pairs, pair_scores=scores)
 
 
 def _combined(chunks: list[Evidence], pairs: Ints, combine: Callable[[list[np.ndarray]], np.ndarray]) -> Evidence:

@@ -35,7 +35,8 @@ def hand_maps(scores: Floats) -> Floats:
     """The share of each cell of a coarse grid that is hand."""
     side = isqrt(scores.shape[1])
     masks = (scores > IS_HAND).astype(np.float32).reshape(-1, side, side)
-    return np.array([np.ravel(Image.fromarray(mask).resize((MAP_SIDE,) * 2, Image.Resampling.BOX)) for mask in masks])
+    small = (Image.fromarray(mask).resize((MAP_SIDE,) * 2, Image.Resampling.BOX) for mask in masks)
+    return np.array([np.asarray(mask).ravel() for mask in small])
 
 
 def attention(scores: Floats, resting_point: tuple[float, float]) -> Floats:

@@ -34,9 +34,10 @@ class Moments:
 def sample_moments(recording: Recording, duration_s: float, per_s: float) -> Moments:
     """The whole grid; or, with spans, the blocks of it that they touch. An image has a moment for each span."""
     bounds = span_bounds(recording, duration_s)
+    starts, ends = bounds.T
     if not duration_s:
         each = np.arange(len(bounds))
-        return Moments(np.zeros(len(each)), each, each, *bounds.T, each if recording.spans else None, 0.0)
+        return Moments(np.zeros(len(each)), each, each, starts, ends, each if recording.spans else None, 0.0)
     count = max(1, round(duration_s * per_s))
     edges = np.linspace(0, duration_s, count + 1)
     grid, step_s = (edges[:-1] + edges[1:]) / 2, duration_s / count
@@ -46,7 +47,8 @@ def sample_moments(recording: Recording, duration_s: float, per_s: float) -> Mom
     nearest = np.minimum(bounds.mean(axis=1) // step_s, count - 1).astype(int)
     span, inside = ranges(np.where(last > first, first, nearest), np.where(last > first, last, nearest + 1))
     kept = np.flatnonzero(np.isin(np.arange(count) // BLOCK_MOMENTS, inside // BLOCK_MOMENTS))
-    return Moments(grid[kept], kept // BLOCK_MOMENTS, np.searchsorted(kept, inside), *bounds[span].T, span, step_s)
+    rows = np.searchsorted(kept, inside)
+    return Moments(grid[kept], kept // BLOCK_MOMENTS, rows, starts[span], ends[span], span, step_s)
 
 
 def span_bounds(recording: Recording, duration_s: float) -> Floats:

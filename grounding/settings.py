@@ -42,7 +42,7 @@ class PerceptionSettings:
     noun_prompts: tuple[str, ...] = ("a photo of a {}.", "a hand holding {}")
     verb_prompts: tuple[str, ...] = ("a person {} something",)
     pair_prompt: str = "a person {} {}"
-    pairs_per_moment: int = 32
+    pairs_per_moment: int = 16
 
     def __post_init__(self) -> None:
         if not 0 < self.moments_per_s <= 120:

@@ -55,7 +55,7 @@ class Video(Footage):
         wanted, done, picture = self.frame_pts[frames], 0, None
         for frame in self._decoded(np.unique(wanted)):
             # A frame that fails to decode is stood in for by the next one that does.
-            if (due := int(np.searchsorted(wanted, frame.pts, "right"))) > done:
+            if frame.pts is not None and (due := int(np.searchsorted(wanted, frame.pts, "right"))) > done:
                 picture = _upright(frame, scale)
                 yield from [picture] * (due - done)
                 done = due
@@ -124,7 +124,7 @@ def _open_video(path: Path) -> Video:
             or is_cover
             or not stream.codec_context
         ):
-            raise KgtoolError(f"{path}: the file holds no video.")
+            raise KgtoolError(f"{path}: this is not a video or image, or it is cut short (it has no video stream).")
         _check_size(path, stream.width, stream.height)
         tick_s, first, rows = float(stream.time_base or 0), None, list[tuple[int, bool, bool]]()
         usual_ticks = round(1 / float(stream.guessed_rate or 25) / tick_s)
@@ -141,7 +141,9 @@ def _open_video(path: Path) -> Video:
         times = (frame_pts - frame_pts[0]) * tick_s
         duration = times[-1] + (np.median(np.diff(times)) if len(times) > 1 else usual_ticks * tick_s)
         promised = stream.duration * tick_s if stream.duration else (container.duration or 0) / av.time_base
-        if stream.frames > len(rows) + 1 and promised > duration + 0.1 or not stream.frames and promised > duration + 2:
+        if (stream.frames > len(rows) + 1 and promised > duration + 0.1) or (
+            not stream.frames and promised > duration + 2
+        ):
             notices.warning(
                 "%s is cut short: it ends at %.1f s of %.1f s. That part is used.", path, duration, promised
             )

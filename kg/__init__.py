@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from kg.lazy import exports
+from kg.lazy import lazy_getattr
 
 if TYPE_CHECKING:
     from kg.affinity import PAPER_KNOWLEDGE, Affinity, KnowledgeSettings
@@ -21,4 +21,4 @@ _HOMES = {
     "knowledge": ["Affordance", "Knowledge"],
 }
 __all__ = [name for names in _HOMES.values() for name in names]
-__getattr__ = exports(__name__, _HOMES)
+__getattr__ = lazy_getattr(__name__, _HOMES)

@@ -20,8 +20,8 @@ class KnowledgeSettings:
     sources: tuple[Source, ...] = SOURCES
     decay: float = 1.0
     """Eq. 2 weighs a path's i-th edge by exp(-decay * i)."""
-    max_edges: Literal[1, 2, 3] = 3
-    """The longest path of eq. 2."""
+    max_edges: Literal[1, 2, 3] = 2
+    """The longest path of eq. 2. With three edges, nearly every noun's best verb is the same hub."""
 
 
 PAPER_KNOWLEDGE = KnowledgeSettings("decayed_paths", ("conceptnet", "user"))

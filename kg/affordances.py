@@ -139,7 +139,7 @@ def statements_about(index: Index, nouns: Reach) -> dict[Support, Ways]:
         row, slot = index.slots(nouns.term, step_table(kinds))
         end, strength = index.neighbour[slot], nouns.strength[row] * trust(index, slot)
         stated = Ways(row, slot, np.full(len(row), -1), end, strength)
-        # "Turn on" in the household graph is one verb, not a phrase about turning; nor does a denied phrase deny its verb.
+        # The household's "turn on" is one verb, not a phrase about turning; nor does a denied phrase deny its verb.
         phrased = Ways(row, slot, end, index.first_word[end], FIRST_WORD * strength * index.is_crowd(slot))
         ways[support] = (stated[strength >= FIRM_DENIAL] if support == "denied" else stated + phrased).in_order()
     row, phrase = index.phrases(nouns.term, "last")

@@ -47,7 +47,8 @@ def svg(graph: nx.MultiDiGraph) -> str:
         bend = x1 + 30 if x2 > x1 else x1 + 60
         dashes = "" if pair in tree else ' stroke-dasharray="4 3"'
         shapes.append(
-            f'<path d="M{x1:.0f} {y1}C{bend:.0f} {y1} {x1:.0f} {y2} {bend:.0f} {y2}H{x2}" fill="none" stroke="#999"{dashes}/>'
+            f'<path d="M{x1:.0f} {y1}C{bend:.0f} {y1} {x1:.0f} {y2} {bend:.0f} {y2}H{x2}" '
+            f'fill="none" stroke="#999"{dashes}/>'
         )
         captions = [
             f"{arrow} " + _caption(f"{data['relation']} {data['weight']:.3g} {data['source']}", data)

@@ -7,8 +7,9 @@ import difflib
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from gensim.models import KeyedVectors
 
 Ints = NDArray[np.integer]
-Floats = NDArray[np.floating]
+Floats = NDArray[Any]  # Not np.floating: numpy's own hints lose track of dtypes too often.
 Kind = Literal["verb", "noun"]
 Rates = Mapping[str, float]
 """A number for each kind of step: `"IsA"` follows that relation either way, `"IsA>"` forwards, `"<IsA"` backwards."""
@@ -188,7 +189,7 @@ class Index:
         rows = []
         for label in labels:
             names = map(to_term, readings(label))
-            terms = [term for name in names for term in known(name) or sum(map(known, name.split("_")), [])]
+            terms = [term for name in names for term in known(name) or chain(*map(known, name.split("_")))]
             rows.append(self.vectors(np.array(terms, int)).sum(axis=0))
         return unit_rows(np.array(rows, np.float32).reshape(len(rows), self.matrix.shape[1]))
 

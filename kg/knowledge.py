@@ -118,6 +118,6 @@ class Knowledge:
             for verb, noun in zip(*np.unravel_index(order, scores.shape), strict=True):
                 stated = "done_to" if found.strength["done_to"][verb, noun] else "phrase"
                 path = found.path(verb, noun, "used_for" if role == "used for" else stated)  # type: ignore[arg-type]
-                names = (name.replace("_", " ") for name in (verbs[verb], nouns[noun]))
-                answers.append(Affordance(*names, role, float(scores[verb, noun]), path))  # type: ignore[arg-type]
+                done, thing = verbs[verb].replace("_", " "), nouns[noun].replace("_", " ")
+                answers.append(Affordance(done, thing, role, float(scores[verb, noun]), path))  # type: ignore[arg-type]
         return answers

@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any
 
 
-def exports(package: str, modules: dict[str, list[str]]) -> Callable[[str], Any]:
+def lazy_getattr(package: str, modules: dict[str, list[str]]) -> Callable[[str], Any]:
     """A module-level `__getattr__` that finds each name in the submodule that lists it."""
     homes = {name: module for module, names in modules.items() for name in names}
 

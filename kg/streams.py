@@ -25,7 +25,7 @@ def line_chunks(path: Path) -> Iterator[bytes]:
         def read() -> bytes:
             try:
                 chunk, rest = stream.read(CHUNK_BYTES), stream.readline(MAX_LINE_CHARS)
-            except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
+            except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
                 raise KgtoolError(f"{path}: the file is damaged or cut short ({error}). Download it again.") from None
             if len(rest) == MAX_LINE_CHARS or stream.tell() > MAX_BYTES:
                 limits = f"{MAX_LINE_CHARS:,} bytes a line and {MAX_BYTES >> 30} GB of text"

@@ -93,6 +93,32 @@ class Table:
                 return cls(path, mark, splits[mark], tuple(lines[:count]))
         return None
 
+    @classmethod
+    def headless(cls, path: Path) -> "Table | None":
+        """The table that starts at the first row of numbers. Its columns are named 1, 2 and so on."""
+        lines = list(islice(text_lines(path), MAX_PREAMBLE_LINES))
+        for skipped, line in enumerate(lines):
+            for separator in sorted(SEPARATORS, key=lambda mark: mark == ","):  # In `0,5 0,4` the commas are decimal.
+                cells = split_line(line.rstrip(f"{separator} \n"), separator)
+                if len(cells) > 1 and all(parse_number(cell) is not None and cell[-1:] != "," for cell in cells):
+                    return cls(
+                        path, separator, tuple(str(place + 1) for place in range(len(cells))), tuple(lines[:skipped])
+                    )
+        return None
+
+    @property
+    def has_unknown_header(self) -> bool:
+        """Whether a table that was taken as headless has a line above it with a cell for each column."""
+        above = next((line for line in reversed(self.preamble) if line.strip()), "#")
+        return above[0] != "#" and sum(map(bool, split_line(above, self.separator))) == len(self.columns)
+
+    def number_rows(self, *names: str) -> Iterator[list[float]]:
+        for line, cells in self.rows(*names):
+            try:
+                yield [float(cell) for cell in cells]
+            except ValueError:
+                yield [self.number(line, name, cell) for name, cell in zip(names, cells, strict=True)]
+
     def rows(self, *names: str) -> Iterator[tuple[int, list[str]]]:
         """Each row's line number and its cells under `names`; a column that is absent gives empty cells."""
         if twice := [name for name in names if self.columns.count(name) > 1]:

@@ -63,8 +63,9 @@ class Reasoner:
         """The moments of each segment. Changing activity has a cost, and idle moments belong to none."""
         settings, lattice = self.settings, self.lattice(evidence, roles=2, objects=6, actions=10, reach=3)
         looks = settings.evidence_rate * np.maximum(evidence.end_s - evidence.start_s, 1e-3)
-        never = evidence.idle is None or not settings.idle or len(evidence) == 1
-        idle = np.full(len(evidence), np.inf) if never else settings.idle_cost - evidence.idle  # type: ignore[operator]
+        idle = np.full(len(evidence), np.inf)
+        if settings.idle and evidence.idle is not None and len(evidence) > 1:
+            idle = settings.idle_cost - evidence.idle
         energies = [
             np.append(step.energies - step.energies.min(), rest) * weight
             for step, rest, weight in zip(lattice, idle, looks, strict=True)
@@ -110,10 +111,8 @@ class Reasoner:
             return strengths[step] * self.model.succession.energies(lattice[step - 1].states, lattice[step].states)
 
         energies = [step.energies for step in lattice]
-        path, probabilities = (
-            best_path(energies, transitions),
-            marginals(energies, transitions, self.settings.temperature),
-        )
+        temperature = self.settings.sequence_temperature if strengths.any() else self.settings.temperature
+        path, probabilities = best_path(energies, transitions), marginals(energies, transitions, temperature)
         segments: list[Segment] = []
         for row, (step, best) in enumerate(zip(lattice, path, strict=True)):
             before = (
@@ -158,7 +157,7 @@ class Reasoner:
         file: str,
         before: tuple[Configuration, Ints, float] | None,
     ) -> Segment:
-        """A segment with its configurations. `before` is the previous one's best, its state, and the bonds' strength."""
+        """A segment with its configurations. `before` is the previous best, its state, and the bonds' strength."""
         ranked = [
             best,
             *(

@@ -19,17 +19,17 @@ class ReasoningSettings:
     affinity_weight: float = 6.0
     log_affinity: bool = False
     """Take -log of the affinity, as a probability. Eq. 2's values have no upper bound, and need it."""
-    motion_weight: float = 1.5
+    motion_weight: float = 2.5
     mapper_weight: float = 1.0
-    persistence: float = 1.5
-    order_weight: float = 1.5
+    persistence: float = 2.0
+    order_weight: float = 2.0
     memory_s: float = 10.0
     """Bonds to the previous segment weaken by a factor of e over a gap this long."""
     second_object: bool = True
-    second_object_cost: float = 4.0
+    second_object_cost: float = 2.0
     solver: Solver = "auto"
     chains: int = 16
-    switch_cost: float = 4.0
+    switch_cost: float = 5.0
     """What a new segment must gain, in nats times seconds of evidence times `evidence_rate`."""
     evidence_rate: float = 2.0
     """How many independent looks a second of recording counts as."""
@@ -38,12 +38,14 @@ class ReasoningSettings:
     idle_cost: float = 1.0
     """What an idle moment costs beside the best activity, at even odds."""
     temperature: float = 1.0
-    """Calibrates the confidence, and changes no label."""
+    """Calibrates the confidence of a lone segment, such as an image, and changes no label."""
+    sequence_temperature: float = 0.65
+    """The same for segments with neighbours, whose evidence is the mean of several moments."""
     unsure_below: float = 0.3
     alternatives: int = 4
 
     def __post_init__(self) -> None:
-        for name in ("memory_s", "evidence_rate", "temperature", "chains", "evidence_count"):
+        for name in ("memory_s", "evidence_rate", "temperature", "sequence_temperature", "chains", "evidence_count"):
             if not getattr(self, name) > 0:
                 raise ValueError(f"{name} must be positive")
         if not 0 <= self.alternatives <= 50 or self.chains > 256:

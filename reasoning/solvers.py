@@ -36,7 +36,7 @@ def global_move(landscape: Landscape, states: Ints, temperature: float, rng: np.
 
 @dataclass(frozen=True)
 class Annealer:
-    """All chains of all moments run together. Each step makes the next of `moves`, while the temperature falls linearly."""
+    """All chains of all moments run together. Each step makes the next of `moves`, and cooling is linear."""
 
     chains: int = 16
     steps: int = 4

@@ -47,10 +47,13 @@ class Succession:
             relation = "HasPrerequisite" if routines.follows[first, second] else "OutOfOrder"
             terms = [(relation, edge.source if edge else "household", float(self._in_order[first, second]))]
         else:
-            marks = ((routines.ends_edges, routines.ends, first), (routines.begins_edges, routines.begins, second))
+            marks = (
+                ("AfterEnding", routines.ends_edges, routines.ends, first),
+                ("Begins", routines.begins_edges, routines.begins, second),
+            )
             terms = [
-                (edges[verb].relation, edges[verb].source, -self.order * float(table[verb]))
-                for edges, table, verb in marks
+                (name, edges[verb].source, -self.order * float(table[verb]))
+                for name, edges, table, verb in marks
                 if verb in edges
             ]
         if self.learned is not None:

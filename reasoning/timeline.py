@@ -73,7 +73,8 @@ class Segment:
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Segment:
         configurations = tuple(map(Configuration.from_dict, stored["configurations"]))
-        return cls(**stored | {"configurations": configurations, "ranking": tuple(map(tuple, stored["ranking"]))})
+        fields: dict[str, Any] = {"configurations": configurations, "ranking": tuple(map(tuple, stored["ranking"]))}
+        return cls(**stored | fields)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from kg.lazy import exports
+from kg.lazy import lazy_getattr
 
 if TYPE_CHECKING:
     from study.adapter import Adapter
@@ -37,4 +37,4 @@ _HOMES = {
     "workspace": ["Workspace"],
 }
 __all__ = [name for names in _HOMES.values() for name in names]
-__getattr__ = exports(__name__, _HOMES)
+__getattr__ = lazy_getattr(__name__, _HOMES)

@@ -72,7 +72,8 @@ class Adapter:
         for name in sorted(self.features.keys() | features.keys()):
             if self.features.get(name) != features.get(name):
                 raise KgtoolError(
-                    f"The adapter was made for other features: its {name} is {self.features.get(name)}, and this run's is "
+                    f"The adapter was made for other features: its {name} is {self.features.get(name)}, "
+                    "and this run's is "
                     f"{features.get(name)}. Use the --preset and --config that it was trained with, or train it again."
                 )
 
@@ -109,7 +110,7 @@ class Adaptation:
         kinds: list[BondType] = [Cue("adapter", (role,), 1.0) for role in PAIR]
         if "pairs" in arrays:
             kinds.append(Fixed("OftenDoneTo", PAIR, "adapter", -arrays["pairs"][np.ix_(self._verbs, self._nouns)]))
-        learned = arrays["transitions"][np.ix_([0, 1], self._verbs, self._verbs)] if "transitions" in arrays else None
+        learned = arrays["transitions"][:, self._verbs[:, None], self._verbs] if "transitions" in arrays else None
         return replace(
             model, bond_types=(*model.bond_types, *kinds), succession=replace(model.succession, learned=learned)
         )

@@ -80,12 +80,18 @@ def run_batch(
 
 
 def _source(recording: Recording) -> Source:
-    def identified(path: Path | None) -> tuple:
+    def hashed(path: Path | None) -> str | None:
         try:
-            return path and str(path.absolute()), file_digest(path) if path and path.is_file() else None
+            return file_digest(path) if path and path.is_file() else None
         except OSError:
-            return str(path), None
+            return None
 
+    path, gaze = recording.path.absolute(), recording.gaze and recording.gaze.absolute()
     return Source(
-        recording.name, *identified(recording.path), *identified(recording.gaze), asdict(recording.gaze_options)
+        recording.name,
+        str(path),
+        hashed(path),
+        str(gaze) if gaze else None,
+        hashed(gaze),
+        asdict(recording.gaze_options),
     )

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from grounding.evidence import Recording
@@ -53,9 +54,7 @@ def on_ray(
 
 
 def _absolute(recording: Recording) -> Recording:
-    return Recording(
-        **vars(recording) | {"path": recording.path.absolute(), "gaze": recording.gaze and recording.gaze.absolute()}
-    )
+    return replace(recording, path=recording.path.absolute(), gaze=recording.gaze and recording.gaze.absolute())
 
 
 def _work(job: tuple[str, str, str, dict[str, Any]], recording: Recording) -> Outcome | KgtoolError:

@@ -66,7 +66,7 @@ def _gtea(path: Path, fps: int) -> Iterator[Row]:
 
 
 def _egtea(path: Path) -> Iterator[Row]:
-    """A split file, whose lines are a clip's name and its action, verb and noun numbers; the `_idx.txt` files are beside it."""
+    """A split file, of clips' names with their action, verb and noun numbers. The `_idx.txt` files are beside it."""
     verbs, nouns = (
         {
             line.split()[-1]: " ".join(line.split()[:-1]).lower().replace("_", " ")
@@ -88,7 +88,7 @@ def _egtea(path: Path) -> Iterator[Row]:
 
 
 def _charades(path: Path) -> Iterator[Row]:
-    """Rows get their class id as `label`. A video with no action gets one unlabelled row, since it counts towards mAP."""
+    """Rows get their class id as `label`. A video with no action gets an unlabelled row: it counts towards mAP."""
     for _, (name, subject, actions, length) in _table(path, "id", "subject", "actions", "length"):
         if not actions:
             yield Row(Path(name), name, subject=subject)
@@ -102,7 +102,7 @@ def _epic(path: Path) -> Iterator[Row]:
     verbs, nouns = (
         dict(cells for _, cells in _table(path.with_name(f"EPIC_100_{kind}_classes.csv"), "id", "key"))
         for kind in ("verb", "noun")
-    )  # type: ignore[misc]
+    )
     columns = (
         "video_id",
         "participant_id",

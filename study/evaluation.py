@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -132,8 +133,7 @@ def trimmed_scores(guesses: Sequence[Guess], rows: Sequence[Row], index: Index, 
     if others := [guess.second_noun in map(label_key, row.other_nouns) for guess, row in cases if row.other_nouns]:
         each["second_object"] = np.array(others)
     measures: dict[str, tuple[Callable[[Ints], float], int]] = {
-        name: (lambda rows, values=values: values[rows].mean(), len(values))
-        for name, values in each.items()  # type: ignore[misc]
+        name: (partial(_mean_of, values), len(values)) for name, values in each.items()
     }
     measures["verb_macro"] = (lambda rows: metrics.macro(verb[rows], classes[rows]), len(verb))
     scores: Scores = {"segments": len(cases)} | {
@@ -188,7 +188,7 @@ def untrimmed_scores(timelines: Sequence[Timeline], grouped: Sequence[Sequence[R
 def majority(rows: Sequence[Row]) -> Guess:
     """The commonest verb with the commonest noun, which takes knowing the answers."""
     labels = zip(*((label_key(row.verb), label_key(row.noun)) for row in rows if row.verb), strict=True)
-    return Guess(*(Counter(column).most_common(1)[0][0] for column in labels))  # type: ignore[arg-type]
+    return Guess(*(Counter(column).most_common(1)[0][0] for column in labels))
 
 
 def departures(recognizer: Recognizer) -> list[str]:
@@ -275,6 +275,10 @@ def _note_unknown_labels(rows: Sequence[Row], recognizer: Recognizer) -> None:
         notices.warning(
             "%d labels are not in the vocabulary, so cannot be got right: %s", len(unknown), ", ".join(unknown[:10])
         )
+
+
+def _mean_of(values: np.ndarray, rows: Ints) -> float:
+    return float(values[rows].mean())
 
 
 def _percent(share: Any) -> float:

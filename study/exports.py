@@ -69,7 +69,8 @@ def reopened(source: Source) -> tuple[Footage, Gaze | None]:
         if path and not (path.is_file() and file_digest(path) == known):
             raise KgtoolError(f"{path} has moved or changed since the run. Put it back, or run `kgtool infer` again.")
     footage = open_footage(recording.path)
-    return footage, recording.gaze and read_gaze(recording.gaze, Scene.of(footage), recording.gaze_options)
+    gaze = read_gaze(recording.gaze, Scene.of(footage), recording.gaze_options) if recording.gaze else None
+    return footage, gaze
 
 
 def _files(out: Path, kind: str, codings: list[Coding]) -> list[Path]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -84,5 +85,5 @@ class Stream:
             moment, step, int(belief.argmin()), boltzmann(belief, reasoner.settings.temperature), "", None
         )
         if self.current and (self.current.verb, self.current.noun) == (segment.verb, segment.noun):
-            segment = Segment(**vars(segment) | {"start_s": self.current.start_s})
+            segment = replace(segment, start_s=self.current.start_s)
         self.current = recognizer.activities.named(segment) if recognizer.activities else segment

@@ -31,7 +31,7 @@ MISNAMED = {"start": "start_s", "end": "end_s", "stop": "end_s", "start_time": "
 
 @dataclass(frozen=True)
 class Row:
-    """Empty labels mean that nobody has said. `reviewed` is the stretch in which unlabelled time is known to be idle."""
+    """Empty labels mean that nobody has said. Within `reviewed`, time with no row is known to be idle."""
 
     path: Path
     name: str
@@ -89,7 +89,7 @@ def write_manifest(rows: Iterable[Row], file: TextIO, folder: Path) -> None:
     """Paths are written relative to `folder`, and columns that are empty throughout are left out."""
 
     def relative(path: Path | None) -> str | None:
-        return path and Path(os.path.relpath(path, folder)).as_posix()
+        return Path(os.path.relpath(path, folder)).as_posix() if path else None
 
     table = []
     for row in rows:
@@ -134,5 +134,5 @@ def _row(table: Table, line: int, cells: dict[str, str]) -> Row:
     others = tuple(filter(None, map(str.strip, cells.get("other_nouns", "").split(";"))))
     verb, noun, label = (cells.get(column, "") for column in ("verb", "noun", "label"))
     gaze, reviewed = beside(cells["gaze"]) if cells["gaze"] else None, pair("reviewed_start_s", "reviewed_end_s")
-    span = Span(*(times or (None, None)), point)
+    span = Span(times[0], times[1], point) if times else Span(point=point)
     return Row(beside(cells["file"]), cells["file"], span, gaze, verb, noun, others, label, cells["subject"], reviewed)

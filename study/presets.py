@@ -57,7 +57,7 @@ class Settings:
 
     def grounded_by(self, grounding: Grounding) -> "Settings":
         """ALGO's Figure 2a: objects by CLIP alone, by their evidence concepts alone, or by both."""
-        own, evidence = self.reasoning.object_weight, self.reasoning.evidence_weight or 1.0
+        own, evidence = self.reasoning.object_weight, self.reasoning.evidence_weight or 0.25
         weights = {
             "object_weight": own * (grounding != "evidence"),
             "evidence_weight": evidence * (grounding != "clip"),
@@ -87,7 +87,7 @@ PRESETS: dict[str, Settings] = {
             unchanged=0, clutter=0, noun_prompts=("a photo of a {}.",), verb_prompts=(), pairs_per_moment=0,
         ),
         ReasoningSettings(
-            action_weight=0, pair_weight=0, evidence_weight=1, evidence_concepts="ego", affinity_weight=1,
+            action_weight=0, pair_weight=0, evidence_weight=0.25, evidence_concepts="ego", affinity_weight=1,
             log_affinity=True, motion_weight=0, persistence=0, order_weight=0, second_object=False, solver="anneal",
             idle=False,
         ),

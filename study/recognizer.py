@@ -38,10 +38,11 @@ if TYPE_CHECKING:
 
 
 class Recognizer:
-    """Says what is done in recordings. It pins one version of the knowledge, keeps its models loaded, and stores no result.
+    """Says what is done in recordings. It pins one version of the knowledge, keeps its models, and stores no result.
 
     The default vocabulary is the adapter's if it has labels, else the household graph's. `front_end` puts your own
-    detector in place of kgtool's; `bond_types` and `moves` extend the reasoner. `announce` lists labels that the graph lacks.
+    detector in place of kgtool's; `bond_types` and `moves` extend the reasoner. With `announce`, a notice lists the
+    labels that the graph lacks.
     """
 
     def __init__(
@@ -170,9 +171,9 @@ class Recognizer:
     def _reasoner(self) -> Reasoner:
         settings, vocabulary = self.settings.reasoning, self.vocabulary
         if self.adapter:
-            settings = replace(
-                settings.scaled(self.adapter.trust), temperature=self.adapter.temperature or settings.temperature
-            )
+            settings = settings.scaled(self.adapter.trust)
+            if temperature := self.adapter.temperature:
+                settings = replace(settings, temperature=temperature, sequence_temperature=temperature)
         listed = [
             pair
             for pair in vocabulary.activities.values()
@@ -195,6 +196,6 @@ def usual_words(adapter: Adapter | None, events_model: StrPath | None) -> tuple[
     if events_model:
         from exact_bridge.card import Card
 
-        verbs, nouns = zip(*Card.load(events_model).pairs, strict=True)
+        verbs, nouns = zip(*Card.load(events_model)[0].pairs, strict=True)
         return list(dict.fromkeys(verbs)), list(dict.fromkeys(nouns))
     return None

@@ -1,6 +1,6 @@
 """ALGO section 3.3: learn the action mapper from kgtool's own interpretations, and refine them with it in turn."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -28,7 +28,7 @@ def smoothed_actions(frames: Sequence[Candidates]) -> list[int]:
     Ties go to the lower summed energy.
     """
     votes: Counter[int] = Counter()
-    energy: Counter = Counter()
+    energy: dict[int, float] = defaultdict(float)
     for frame in frames:
         for place in np.argsort(frame.energies, kind="stable")[:TOP_PER_FRAME]:
             action = int(frame.states[place, ACTION])

@@ -1,4 +1,4 @@
-"""Learning from labels: ridge heads, pair and transition statistics, and how to blend them with the zero-shot energy."""
+"""Learning from labels: ridge heads, pair and transition statistics, and their blend with the zero-shot energy."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +9,8 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from grounding.mapper import Linear
-from kg.index import Floats, Ints
+from grounding.vocabulary import Vocabulary
+from kg.index import Floats
 from study.adapter import Adapter, linear_arrays, places
 from study.examples import Example
 from study.recognizer import Recognizer
@@ -24,7 +25,7 @@ SMOOTHING = 3.0
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """A labelled row. Labels are places in the recognizer's vocabulary; `previous` is the labelled row just before it."""
+    """A labelled row. Labels are places in the vocabulary; `previous` has those of the row just before it."""
 
     features: Floats
     verb: int
@@ -78,7 +79,8 @@ def cases_of(examples: Sequence[Example], recognizer: Recognizer) -> list[Case]:
     return cases
 
 
-def learn(cases: Sequence[Case], verbs: int, nouns: int) -> Learned:
+def learn(cases: Sequence[Case], vocabulary: Vocabulary) -> Learned:
+    verbs, nouns = len(vocabulary.verbs), len(vocabulary.nouns)
     counts = np.zeros((verbs + 1, nouns + 1))
     np.add.at(counts, ([case.verb for case in cases], [case.noun for case in cases]), 1)
     heads = ridge(
@@ -95,7 +97,7 @@ def learn(cases: Sequence[Case], verbs: int, nouns: int) -> Learned:
 
 
 def ridge(groups: Sequence[Floats], targets: Floats) -> Linear:
-    """Ridge regression from each group's moments to its target. A long segment counts for little more than a short one."""
+    """Ridge regression from each group's moments to its target. A long group counts little more than a short one."""
     sizes = np.array([len(group) for group in groups])
     x, y, weight = (
         np.concatenate(groups).astype(float),

@@ -3,20 +3,30 @@
 A test skips when its part is missing, unless KGTOOL_TESTS_REQUIRED is set, as it is in CI.
 """
 
+import json
 import os
+import shlex
 import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
+import uuid
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from kg import KnowledgeGraph
+from cli.main import main
+from kg import KgtoolError, KnowledgeGraph
+from kg.errors import notices
 
 ROOT = Path(__file__).resolve().parents[1]
+EXAMPLES = ROOT / "examples"
+COFFEE, COFFEE_GAZE = EXAMPLES / "coffee.mp4", EXAMPLES / "coffee-gaze.txt"
+COFFEE_WORDS = ("--verbs", EXAMPLES / "verbs.txt", "--nouns", EXAMPLES / "nouns.txt")
 PASSWORD = "correct-horse-9"
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
@@ -37,6 +47,13 @@ class Neo4jServer:
     def __init__(self, folder):
         self.folder, self.port = folder, free_port()
         self.uri = f"bolt://127.0.0.1:{self.port}"
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
 
     def start(self):
         settings = {"NEO4J_PORT": str(self.port), "NEO4J_DATA": str(self.folder), "NEO4J_PASSWORD": PASSWORD}
@@ -78,10 +95,8 @@ def data():
 def neo4j_server(tmp_path_factory):
     if not (shutil.which("java") and shutil.which("mvn")):
         missing("Java and Maven")
-    server = Neo4jServer(tmp_path_factory.mktemp("neo4j"))
-    server.start()
-    yield server
-    server.stop()
+    with Neo4jServer(tmp_path_factory.mktemp("neo4j")) as server:
+        yield server
 
 
 @pytest.fixture
@@ -129,3 +144,100 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def clip():
+    """Real ViT-B/32 weights. Asking for this fixture also says that a test needs them."""
+    from grounding.clip import Clip
+
+    try:
+        return Clip("ViT-B-32-quickgelu", "openai", precision="fp32")
+    except KgtoolError as error:
+        missing(f"CLIP's weights: {error}")
+
+
+@pytest.fixture(scope="session")
+def siglip():
+    from grounding.clip import Clip
+
+    try:
+        return Clip("ViT-B-16-SigLIP2", "webli", precision="fp32")
+    except KgtoolError as error:
+        missing(f"SigLIP2's weights: {error}")
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def kgtool(capsys, monkeypatch):
+    """Run the command in this process. A string with no other argument is split as a shell would."""
+    for name in ("handlers", "propagate", "level"):
+        monkeypatch.setattr(notices, name, getattr(notices, name))
+    monkeypatch.setenv("KGTOOL_GRAPH", "")
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main(shlex.split(arguments[0]) if len(arguments) == 1 else list(map(str, arguments)))
+        printed, code = capsys.readouterr(), stop.value.code
+        return Outcome(1, printed.out, printed.err + code) if isinstance(code, str) else Outcome(code or 0, *printed)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    """The URL of a real server on loopback, without a database."""
+    programs = Path(shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default="")).parent
+    if not (programs / "initdb").exists():
+        missing("PostgreSQL")
+    user, port = "postgres" if os.geteuid() == 0 else None, free_port()  # It refuses to run as root.
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "password").write_text(PASSWORD)
+        if user:
+            shutil.chown(folder, user)
+        for command in (
+            [
+                "initdb",
+                "-D",
+                "data",
+                "-U",
+                "kgtool",
+                "--pwfile",
+                "password",
+                "-A",
+                "scram-sha-256",
+                "-E",
+                "UTF8",
+                "--no-sync",
+            ],
+            ["pg_ctl", "-D", "data", "-l", "log", "-o", f"-p {port} -h 127.0.0.1 -k {folder}", "start"],
+        ):
+            subprocess.run(
+                [programs / command[0], *command[1:]], user=user, cwd=folder, check=True, capture_output=True
+            )
+        yield f"postgresql://kgtool:{PASSWORD}@127.0.0.1:{port}"
+        subprocess.run(
+            [programs / "pg_ctl", "-D", "data", "-m", "immediate", "stop"], user=user, cwd=folder, capture_output=True
+        )
+
+
+@pytest.fixture
+def postgresql_url(postgresql):
+    """An empty database."""
+    import psycopg
+
+    name = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(f"{postgresql}/postgres", autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return f"{postgresql}/{name}"

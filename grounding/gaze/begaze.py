@@ -33,16 +33,17 @@ def read(table: Table, scene: Scene, options: GazeOptions) -> Samples:
     if (parts > 1).any():
         rate = max(SCENE_FPS, np.nanmax(frames) + 1)
         time_s = 3600 * hours + 60 * minutes + whole_s + frames / rate
-        frames, clock_name = np.round(time_s * rate) if scene.fps is None else None, f"timecode at {rate:g} fps"  # type: ignore[assignment]
+        frames = scene.frame_at(time_s) if scene.fps else np.round(time_s * rate)
+        clock_name = f"timecode at {rate:g} fps"
     else:
         time_s, clock_name = scene.time_of(frames) if scene.fps else frames / SCENE_FPS, "frame numbers"
 
     area = re.search(r"Calibration Area:\W*(\d+)\W+(\d+)", "".join(table.preamble), re.IGNORECASE)
     size = options.size or ((int(area[1]), int(area[2])) if area else scene.size)
-    event = np.array(events, str)
-    fixating = event == "fixation"
+    kinds = np.array(events, str)
+    fixating = kinds == "fixation"
     fixation = np.where(fixating, np.cumsum(~fixating), np.nan)
-    usable = (event != "blink") & ((x != 0) | (y != 0))
+    usable = (kinds != "blink") & ((x != 0) | (y != 0))
     return Samples(
         "BeGaze", clock_name, time_s, *fractions(table.path, x, y, size), usable, frame=frames, fixation=fixation
     )

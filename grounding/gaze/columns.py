@@ -3,6 +3,7 @@
 import re
 from array import array
 from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -17,13 +18,7 @@ MIN_CONFIDENCE = 0.6
 
 def numbers(table: Table, *names: str) -> list[Numbers]:
     """Whole columns. One that the table lacks is all NaN."""
-    values = array("d")
-    for line, cells in table.rows(*names):
-        try:
-            row = [float(cell) for cell in cells]
-        except ValueError:
-            row = [table.number(line, name, cell) for name, cell in zip(names, cells, strict=True)]
-        values.extend(row)
+    values = array("d", chain.from_iterable(table.number_rows(*names)))
     if not values:
         raise KgtoolError(f"{table.path}: there is no sample under the header.")
     return list(np.array(values).reshape(-1, len(names)).T)

@@ -1,8 +1,6 @@
 """Tables of `x y`, `frame x y` or `time x y`, with or without a header."""
 
-import math
 from collections.abc import Sequence
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +8,7 @@ import numpy as np
 from grounding.gaze.columns import MIN_CONFIDENCE, first_present, fractions, numbers, seconds, typical_step
 from grounding.gaze.samples import GazeOptions, Numbers, Samples, Scene
 from kg.errors import KgtoolError, notices
-from kg.tables import MAX_PREAMBLE_LINES, SEPARATORS, Table, column_key, parse_number, split_line, text_lines
+from kg.tables import Table, column_key
 
 HEADINGS = {
     "x": r"(gaze_?|norm_pos_|pos_|por_|g)?x(_px|_norm)?",
@@ -33,11 +31,13 @@ def find_table(path: Path, options: GazeOptions) -> tuple[Table, dict[str, str]]
     if not all(name.isdigit() for name in named.values()) or not named:
         table = Table.find(path, lambda columns: roles(columns).keys() >= {"x", "y", *named})
         if table or named:
-            return table and (table, roles(table.columns))
-    table = _headless(path, exact=not named)
+            return (table, roles(table.columns)) if table else None
+    table = Table.headless(path)
     if table and named:
         return (table, named) if set(named.values()) <= set(table.columns) else None
-    return table and (table, dict(zip(("clock", "x", "y")[-len(table.columns) :], table.columns, strict=True)))
+    if table is None or len(table.columns) > 3 or table.has_unknown_header:
+        return None  # Headings that are not understood might name the columns in any order.
+    return table, dict(zip(("clock", "x", "y")[-len(table.columns) :], table.columns, strict=True))
 
 
 def read(table: Table, roles: dict[str, str], scene: Scene, options: GazeOptions) -> Samples:
@@ -98,22 +98,3 @@ def _named_columns(option: str) -> dict[str, str]:
             f"--gaze-columns is {option!r}. It needs x=NAME,y=NAME, and may add {', '.join(list(HEADINGS)[2:])}."
         )
     return named
-
-
-def _headless(path: Path, *, exact: bool) -> Table | None:
-    """The table that starts at the first row of numbers: two or three of them, if `exact`."""
-    lines = list(islice(text_lines(path), MAX_PREAMBLE_LINES))
-    for skipped, line in enumerate(lines):
-        for separator in sorted(SEPARATORS, key=lambda mark: mark == ","):  # In `0,5 0,4` the commas are decimal.
-            cells = split_line(line, separator)
-            while cells and not cells[-1]:
-                cells.pop()
-            values = [parse_number(cell) if not cell.endswith(",") else None for cell in cells]
-            if len(cells) < 2 or None in values or (not all(cells) and all(map(math.isnan, values))):  # type: ignore[arg-type]
-                continue
-            above = [text for text in lines[:skipped] if text.strip()]
-            headed = above and sum(map(bool, split_line(above[-1], separator))) == len(cells) and above[-1][0] != "#"
-            if exact and (len(cells) > 3 or (headed and separator != " ")):
-                return None  # Headings that are not understood might name the columns in any order.
-            return Table(path, separator, tuple(str(place + 1) for place in range(len(cells))), tuple(lines[:skipped]))
-    return None

@@ -48,7 +48,8 @@ def read_gaze(path: StrPath, scene: Scene | None = None, options: GazeOptions | 
             "the frame. If they are pixels of a larger picture, pass --gaze-size."
         )
     assumed = "" if options.origin or found.origin else " (assumed; see --gaze-origin)"
-    summary = f"{path.name}: {found.format}; origin {origin}{assumed}; clock: {found.clock}; {valid.mean():.0%} of {len(valid):,} samples usable"
+    usable = f"{valid.mean():.0%} of {len(valid):,} samples usable"
+    summary = f"{path.name}: {found.format}; origin {origin}{assumed}; clock: {found.clock}; {usable}"
     order = np.argsort(time_s, kind="stable")
     fixation = None if found.fixation is None or np.isnan(found.fixation).all() else found.fixation[order]
     gaze = Gaze(path, summary, time_s[order], frame[order], x[order], y[order], valid[order], fixation)

@@ -26,7 +26,7 @@ class GazeOptions:
     offset_s: float = 0.0
     """Added to every sample's time."""
     columns: str | None = None
-    """For an unknown table, such as `time=t,x=gx,y=gy`: headings, or column numbers from 1. `frame` may replace `time`."""
+    """For an unknown table, such as `time=t,x=gx,y=gy`: headings, or numbers from 1. `frame` may replace `time`."""
     time_unit: TimeUnit | None = None
     rate_hz: float | None = None
     """For a table with no time or frame; otherwise it has one row a frame."""

@@ -65,7 +65,7 @@ def read_pro_lab(table: Table, scene: Scene, options: GazeOptions) -> Samples:
         raise KgtoolError(f"{table.path}: it holds {len(recordings)} recordings. Export one file for each.")
     stamps, x, y, index, fixating = np.array(rows, float).reshape(-1, 5).T
     time_s, unit = seconds(clock, stamps, scene, options)
-    points = (x, y) if x_name.endswith("norm") else fractions(table.path, x, y, options.size or scene.size)
+    x, y = (x, y) if x_name.endswith("norm") else fractions(table.path, x, y, options.size or scene.size)
     return Samples(
-        "Tobii Pro Lab", f"recording time in {unit}", time_s, *points, fixation=np.where(fixating, index, np.nan)
+        "Tobii Pro Lab", f"recording time in {unit}", time_s, x, y, fixation=np.where(fixating, index, np.nan)
     )

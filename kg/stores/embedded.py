@@ -13,7 +13,7 @@ import ladybug
 from kg.errors import KgtoolError
 from kg.files import locked, replacing
 from kg.relations import SOURCES
-from kg.stores.base import VECTORS, Row, State, Store
+from kg.stores.base import BULK_LAYERS, VECTORS, Row, State, Store
 from kg.stores.guard import refusal
 from kg.stores.schema import KNOWLEDGE_LINKS, LINKS, NODES
 
@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 BUFFER_POOL_BYTES = 1 << 30  # Ladybug would take 80% of the machine's memory.
 MAX_FILE_BYTES = 1 << 38  # Ladybug reserves this much address space; its default is 8 TB.
-VECTORS_PER_COPY = 1 << 17
+VECTOR_POOL_BYTES = 3 << 30
+ENDS = ["a.name", "b.name"]
+STATED_BY = "coalesce(r.kgtool, false) AND list_contains(CAST($sources AS STRING[]), r.source)"
 
 
 class EmbeddedStore(Store):
@@ -38,7 +40,7 @@ class EmbeddedStore(Store):
         """The file is open only during each call."""
 
     def query(self, text: str, parameters: Row, *, write: bool, timeout_s: float) -> tuple[list[str], list[list[Any]]]:
-        with locked(self._lock), self._connected(self.file, write=write):
+        with self._opened(write=write):
             self._connection.set_query_timeout(max(1, round(timeout_s * 1000)))
             try:
                 result = self._connection.execute(text, parameters)
@@ -52,34 +54,29 @@ class EmbeddedStore(Store):
             return last.get_column_names(), [[_plain(value) for value in row] for row in last]
 
     def replace(self, layers: Mapping[str, pl.DataFrame | None], state: State) -> None:
-        with self._draft():
-            layers, stored = dict(layers), self._sources()
-            if VECTORS in layers:
-                # Ladybug is quick to create a node with its vector and slow to add one, so the nodes are made anew.
-                layers = {source: self._edges_of(source) for source in stored - layers.keys()} | layers
-            if stored & layers.keys():
-                self._drop_edges(sorted(stored & layers.keys()))
-            if VECTORS in layers:
-                self._write("MATCH (c:Concept) WHERE c.kgtool AND c.embedding IS NOT NULL AND EXISTS {MATCH (c)--()} "
-                            "SET c.embedding = NULL", {})  # fmt: skip
-            self._prune(keep_vectors=VECTORS not in layers)
-            if (vectors := layers.pop(VECTORS, None)) is not None:
-                self._add_vectors(vectors)
-            self._add_edges({source: rows for source, rows in layers.items() if rows is not None})
+        sources = [name for name in layers if name != VECTORS]
+        with self._draft(VECTOR_POOL_BYTES if VECTORS in layers else BUFFER_POOL_BYTES) as is_new:
+            if is_new or BULK_LAYERS.isdisjoint(layers):
+                for kind in () if is_new else KNOWLEDGE_LINKS:
+                    self._write(f"MATCH (:Concept)-[r:`{kind}`]->() WHERE {STATED_BY} DELETE r", {"sources": sources})
+                self._replace_concepts(layers)
+            else:
+                with self._edges_set_aside(sources):
+                    self._replace_concepts(layers)
+            self._add_edges({source: rows for source in sources if (rows := layers[source]) is not None})
             self._save(state)
 
     def clear(self) -> None:
-        with self._draft():
-            self._drop_edges(list(SOURCES))
+        with self._draft(BUFFER_POOL_BYTES), self._edges_set_aside(list(SOURCES), needing_concepts=False):
             for label in NODES:
                 self._write(f"MATCH (n:{label}) WHERE n.kgtool DETACH DELETE n", {})
 
     @contextmanager
-    def _connected(self, file: Path, *, write: bool) -> Iterator[None]:
+    def _connected(self, file: Path, *, write: bool, pool_bytes: int = BUFFER_POOL_BYTES) -> Iterator[None]:
         try:
             with (
                 ladybug.Database(
-                    file, read_only=not write, buffer_pool_size=BUFFER_POOL_BYTES, max_db_size=MAX_FILE_BYTES
+                    file, read_only=not write, buffer_pool_size=pool_bytes, max_db_size=MAX_FILE_BYTES
                 ) as database,
                 ladybug.Connection(database) as self._connection,
             ):
@@ -93,35 +90,47 @@ class EmbeddedStore(Store):
             ) from None
 
     @contextmanager
-    def _draft(self) -> Iterator[None]:
+    def _draft(self, pool_bytes: int) -> Iterator[bool]:
+        """Work on a copy of the file; or, and then it yields True, on a new one."""
         with locked(self._lock):
             for abandoned in self.file.parent.glob(".partial-*"):
                 shutil.rmtree(abandoned)
-            log = self.file.with_name(self.file.name + ".wal")
-            if self.file.exists() and log.exists():
-                with self._connected(self.file, write=True):
-                    pass  # A killed writer's log is folded into the file, or the copy would miss it.
-            log.unlink(missing_ok=True)
+            self._recover()
             with replacing(self.file) as draft:
                 if self.file.exists():
                     shutil.copyfile(self.file, draft)
-                with self._connected(draft, write=True):
+                with self._connected(draft, write=True, pool_bytes=pool_bytes):
                     if not self.file.exists():
                         self._create_schema()
-                    yield
+                    yield not self.file.exists()
+
+    def _recover(self) -> None:
+        """Fold a killed writer's logs into the file. A reader would fail on them, and a copy would miss them."""
+        logs = list(self.file.parent.glob(f"{self.file.name}.*"))
+        if logs and self.file.exists():
+            with self._connected(self.file, write=True):
+                pass
+        for log in logs:
+            log.unlink(missing_ok=True)
+
+    @contextmanager
+    def _opened(self, *, write: bool) -> Iterator[None]:
+        with locked(self._lock):
+            self._recover()
+            with self._connected(self.file, write=write):
+                yield
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
-        with locked(self._lock), self._connected(self.file, write=True):
+        with self._opened(write=True):
             self._write("BEGIN TRANSACTION", {})
             yield
             self._write("COMMIT", {})
 
     def _read(self, text: str, parameters: Row) -> Iterator[list[Any]]:
-        with locked(self._lock):
-            if self.file.exists():
-                with self._connected(self.file, write=False):
-                    yield from self._connection.execute(text, parameters)  # type: ignore[misc]
+        if self.file.exists():
+            with self._opened(write=False):
+                yield from self._connection.execute(text, parameters)  # type: ignore[misc]
 
     def _write(self, text: str, parameters: Row) -> list[list[Any]]:
         return self._connection.execute(text, parameters).get_all()  # type: ignore[union-attr,return-value]
@@ -159,38 +168,56 @@ class EmbeddedStore(Store):
     def _add_concepts(self, names: pl.Series) -> None:
         self._add_nodes("Concept", names.filter(~names.is_in(self._names().implode())).to_frame("name"))
 
-    def _add_vectors(self, vectors: pl.DataFrame) -> None:
-        linked = vectors["name"].is_in(self._names().implode())
-        for name, embedding in vectors.filter(linked).iter_rows():
-            self._write(
-                "MATCH (c:Concept {name: $name}) SET c.embedding = $embedding", {"name": name, "embedding": embedding}
-            )
-        for start in range(0, len(vectors), VECTORS_PER_COPY):
-            part = slice(start, start + VECTORS_PER_COPY)
-            self._add_nodes("Concept", vectors[part].filter(~linked[part]))
+    def _replace_concepts(self, layers: Mapping[str, pl.DataFrame | None]) -> None:
+        """Delete our concepts that have no link and no property of the user's, then store any new vectors.
 
-    def _sources(self) -> set[str]:
-        rows = self._write("MATCH (:Concept)-[r]->(:Concept) WHERE r.kgtool RETURN DISTINCT r.source", {})
-        return {source for (source,) in rows}
-
-    def _edges_of(self, source: str) -> pl.DataFrame:
-        return self._frame(
-            "MATCH (a:Concept)-[r]->(b:Concept) WHERE r.kgtool AND r.source = $source RETURN a.name AS start, "
-            "coalesce(r.relation, type(r)) AS relation, b.name AS `end`, r.weight AS weight",
-            {"source": source},
-        )
-
-    def _drop_edges(self, sources: list[str]) -> None:
-        for kind in KNOWLEDGE_LINKS:
-            text = f"MATCH (:Concept)-[r:`{kind}`]->(:Concept) WHERE r.kgtool AND r.source IN $sources DELETE r"
-            self._write(text, {"sources": sources})
-
-    def _prune(self, *, keep_vectors: bool) -> None:
-        """Delete our concepts that nothing links to and that hold no property of the user's."""
-        columns = [name for _, name, *_ in self._write("CALL table_info('Concept') RETURN *", {})]
-        held = [name for name in columns if name not in ("name", "kgtool") and (keep_vectors or name != "embedding")]
+        Ladybug is quick to create a node with its vector and slow to add one, so all that can go are made anew.
+        """
+        held = [
+            name
+            for name in self._columns("Concept")
+            if name not in ("name", "kgtool", "embedding" * (VECTORS in layers))
+        ]
         empty = "".join(f" AND c.`{name}` IS NULL" for name in held)
         self._write(f"MATCH (c:Concept) WHERE c.kgtool{empty} AND NOT EXISTS {{MATCH (c)--()}} DELETE c", {})
+        if VECTORS in layers:
+            self._write("MATCH (c:Concept) WHERE c.kgtool AND c.embedding IS NOT NULL SET c.embedding = NULL", {})
+        if (vectors := layers.get(VECTORS)) is not None:
+            stayed = vectors["name"].is_in(self._names().implode())
+            for row in vectors.filter(stayed).iter_rows(named=True):
+                self._write("MATCH (c:Concept {name: $name}) SET c.embedding = $embedding", row)
+            self._add_nodes("Concept", vectors.filter(~stayed) if stayed.any() else vectors)
+
+    @contextmanager
+    def _edges_set_aside(self, dropped_sources: list[str], *, needing_concepts: bool = True) -> Iterator[None]:
+        """Drop the tables of knowledge edges, and make them again without some sources' edges.
+
+        Deleting edges one by one, and nodes while these tables exist, takes minutes.
+        """
+        import polars as pl
+
+        kept = {}
+        for kind in KNOWLEDGE_LINKS:
+            columns = self._columns(kind)
+            returned = ", ".join(f"r.`{name}` AS `{name}`" for name in columns)
+            text = (
+                f"MATCH (a)-[r:`{kind}`]->(b) WHERE NOT coalesce({STATED_BY}, false) RETURN a.name, b.name, {returned}"
+            )
+            kept[kind] = columns, self._frame(text, {"sources": dropped_sources})
+            self._write(f"DROP TABLE `{kind}`", {})
+        yield
+        if needing_concepts:
+            self._add_concepts(pl.concat([rows[end] for _, rows in kept.values() for end in ENDS]).unique())
+        names = self._names().implode()
+        for kind, (columns, rows) in kept.items():
+            declared = ", ".join(f"`{name}` {declaration}" for name, declaration in columns.items())
+            self._write(f"CREATE REL TABLE `{kind}`(FROM Concept TO Concept, {declared})", {})
+            if len(rows) and len(rows := rows.filter(pl.all_horizontal(pl.col(ENDS).is_in(names)))):
+                self._write(f"COPY `{kind}` FROM $rows", {"rows": rows.to_arrow()})
+
+    def _columns(self, table: str) -> dict[str, str]:
+        """Each with its type, those that the user added too."""
+        return {name: kind for _, name, kind, *_ in self._write(f"CALL table_info('{table}') RETURN *", {})}
 
 
 def _plain(value: Any) -> Any:

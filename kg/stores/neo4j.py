@@ -185,7 +185,10 @@ class Neo4jStore(Store):
         from tqdm import tqdm
 
         self._add_concepts(vectors["name"])
-        text = "MATCH (c:KgtoolConcept {name: $name[i]}) CALL db.create.setNodeVectorProperty(c, 'embedding', $embedding[i])"
+        text = (
+            "MATCH (c:KgtoolConcept {name: $name[i]}) "
+            "CALL db.create.setNodeVectorProperty(c, 'embedding', $embedding[i])"
+        )
         with tqdm(desc="Storing vectors", total=len(vectors), unit_scale=True, leave=False, disable=None) as bar:
             for part in vectors.iter_slices(BATCH_VECTORS):
                 self._send(text, part)

@@ -92,7 +92,7 @@ def agreement(first: Sequence[Coding], second: Sequence[Coding], *, level: Level
         )
         end_s = max((end for _, end, _ in a + b), default=0)
         frames = zip(*(metrics.sampled(side, 0, end_s) for side in (a, b, blanks)), strict=True)
-        by_time.update((one, other) for one, other, blank in frames if blank is None)  # type: ignore[misc]
+        by_time.update((one, other) for one, other, blank in frames if blank is None)
         for one, other in _matched(a, b):
             segment = one or other
             if (one and other) or not (metrics.overlaps([segment], blanks) >= MIN_OVERLAP).any():

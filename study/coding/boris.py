@@ -26,10 +26,14 @@ def write_boris(codings: Sequence[Coding], verbs: Sequence[str], nouns: Sequence
     blank = {"key": "", "description": "", "color": "", "category": "", "excluded": "", "coding map": ""}
     names = [coding.video.stem for coding in codings]
     project = {
-        "time_format": "s", "project_date": now, "project_name": file.stem, "project_description": "", "project_format_version": "7.0",
+        "time_format": "s", "project_date": now, "project_name": file.stem, "project_description": "",
+        "project_format_version": "7.0",
         "subjects_conf": {}, "behavioral_categories": [], "independent_variables": {}, "coding_map": {},
         "behaviors_coding_map": [], "converters": {},
-        "behaviors_conf": {str(place): {"type": "State event", "code": verb, "modifiers": modifiers, **blank} for place, verb in enumerate(verbs)},
+        "behaviors_conf": {
+            str(place): {"type": "State event", "code": verb, "modifiers": modifiers, **blank}
+            for place, verb in enumerate(verbs)
+        },
         "observations": {
             name if names.count(name) == 1 else f"{name} {place}": _observation(coding, now)
             for place, (name, coding) in enumerate(zip(names, codings, strict=True), 1)
@@ -54,7 +58,8 @@ def _observation(coding: Coding, now: str) -> dict[str, Any]:
         "hasAudio": False,
     }
     return {
-        "type": "MEDIA", "file": {player: [path] * (player == "1") for player in PLAYERS}, "date": now, "description": "",
+        "type": "MEDIA", "file": {player: [path] * (player == "1") for player in PLAYERS},
+        "date": now, "description": "",
         "time offset": 0.0, "events": events, "observation time interval": [0, 0], "independent_variables": {},
         "visualize_spectrogram": False, "visualize_waveform": False, "close_behaviors_between_videos": False,
         "media_info": {name: {path: value} for name, value in media.items()} | {"offset": {"1": 0.0}},

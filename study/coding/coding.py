@@ -47,6 +47,6 @@ class Coding:
 
 
 def located(media: str, near: Path) -> Path:
-    """A coding file names its video by the path it had on the coder's machine. Failing that, it is looked for nearby."""
+    """A coding file names its video by its path on the coder's machine. Failing that, it is looked for nearby."""
     path = near.parent / media.replace("\\", "/")
     return next((place for place in (path, near.parent / path.name) if place.exists()), near.parent / path.name)

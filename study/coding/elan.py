@@ -131,7 +131,8 @@ def read_elan(file: Path, names: Tiers) -> Coding:
     if not {"verb", "activity"} & found.keys():
         listed = ", ".join(tier.attrib["TIER_ID"] for tier in tiers.values()) or "none"
         raise KgtoolError(
-            f"{file}: it has no tier {names.verb!r} or {names.activity!r}. Pass --verb-tier or --activity-tier; its tiers: {listed}."
+            f"{file}: it has no tier {names.verb!r} or {names.activity!r}. "
+            f"Pass --verb-tier or --activity-tier; its tiers: {listed}."
         )
     entries = (
         Entry((start + origin_ms) / 1000, (end + origin_ms) / 1000, *pair, is_guess=guesses.get((start, end)) == pair)

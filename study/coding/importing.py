@@ -42,7 +42,7 @@ def import_rows(
 ) -> list[Row]:
     """A guess of kgtool's that nobody changed stays unlabelled, unless it lies within `reviewed`.
 
-    `subject` is a regular expression: what it matches in a video's name (its first group, if it has one) is the subject.
+    `subject` is a regular expression: what it matches in a video's name (or its first group) is the subject.
     """
     codings, rows = read_codings(path, tiers), []
     videos = [coding.video.resolve() for coding in codings]

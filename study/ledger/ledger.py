@@ -33,7 +33,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Source:
-    """Where a stored recording came from. Paths are absolute, and `sha256` is None for a file that could not be read."""
+    """Where a stored recording came from. Paths are absolute; `sha256` is None for an unreadable file."""
 
     name: str
     path: str
@@ -85,10 +85,11 @@ class Ledger:
     def add(
         self, run_id: str, position: int, source: Source, outcome: Timeline | str, places: Sequence[int] = ()
     ) -> None:
-        """Commit a recording's timeline or its error. `places` are its segments' rows in a manifest, if there is one."""
+        """Commit a recording's timeline or its error. `places` are its segments' rows in a manifest, if any."""
         timeline, error = (Timeline(()), outcome) if isinstance(outcome, str) else (outcome, None)
         rows = [
-            {"run_id": run_id, "position": places[number] if places else position, "number": number, "recording": position,
+            {"run_id": run_id, "position": places[number] if places else position, "number": number,
+             "recording": position,
              "start_s": segment.start_s, "end_s": segment.end_s, "verb": segment.verb, "noun": segment.noun,
              "detail": segment.to_dict()}
             for number, segment in enumerate(timeline)

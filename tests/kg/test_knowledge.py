@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from itertools import pairwise, product
 from xml.etree import ElementTree
 
@@ -76,7 +77,9 @@ def test_eq_2_equals_brute_force_on_real_pairs(data, extract):
         for noun in nouns
     }
     expected = [[brute_force(near[noun], verb, noun) for noun in nouns] for verb in verbs]
-    assert extract.affinity(verbs, nouns, PAPER_KNOWLEDGE).matrix == pytest.approx(np.array(expected), rel=1e-5)
+    assert extract.affinity(verbs, nouns, replace(PAPER_KNOWLEDGE, max_edges=3)).matrix == pytest.approx(
+        np.array(expected), rel=1e-5
+    )
     assert np.count_nonzero(expected) >= 6
 
 

@@ -1,0 +1,58 @@
+"""Long test videos: GTEA's footage, scaled and played at 30 fps, then looped.
+
+Looping gains kgtool nothing: its cache is keyed by file and frame number, and it compares only neighbouring frames.
+"""
+
+from itertools import count, islice
+from pathlib import Path
+
+import av
+
+from benchmarks.common import BUILD, DATA
+
+FPS = 30
+
+
+def long_video(minutes: float, height: int = 720, *, start: int = 0) -> Path:
+    """`start` skips that many key frames, which makes a different file of the same length."""
+    file = BUILD / f"{height}p-{minutes:g}min-{start}.mp4"
+    if not file.exists():
+        source, written = _encoded(height), 0
+        with av.open(str(partial := file.with_suffix(".partial")), "w", format="mp4") as output:
+            for loop in count():
+                with av.open(str(source)) as part:
+                    stream = output.streams.video[0] if loop else output.add_stream_from_template(part.streams.video[0])
+                    shift = part.streams.video[0].duration * loop
+                    for packet in islice(
+                        filter(lambda packet: packet.size, part.demux()), 0 if loop else start * 2 * FPS, None
+                    ):
+                        if written >= minutes * 60 * FPS and packet.is_keyframe:
+                            break
+                        packet.pts, packet.dts, packet.stream, written = (
+                            packet.pts + shift,
+                            packet.dts + shift,
+                            stream,
+                            written + 1,
+                        )
+                        output.mux(packet)
+                if written >= minutes * 60 * FPS:
+                    break
+        partial.rename(file)
+    return file
+
+
+def _encoded(height: int) -> Path:
+    file = BUILD / f"{height}p-source.mp4"
+    if not file.exists():
+        frames = (frame for video in sorted(DATA.glob("gtea/*.mp4")) for frame in av.open(str(video)).decode(video=0))
+        with av.open(str(file), "w") as output:
+            stream = output.add_stream(
+                "libx264", rate=FPS, options={"preset": "veryfast", "x264-params": "keyint=60:scenecut=0"}
+            )
+            stream.width, stream.height = height * 16 // 9, height
+            for number, frame in enumerate(islice(frames, 4680 if height <= 720 else 900)):
+                scaled = frame.reformat(stream.width, stream.height)
+                scaled.pts, scaled.time_base, scaled.pict_type = number, 1 / stream.average_rate, 0
+                output.mux(stream.encode(scaled))
+            output.mux(stream.encode())
+    return file
