@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -14,6 +13,13 @@ DATA = Path(os.environ.get("KGTOOL_DATA", ROOT.parent / "shared" / "data"))
 BUILD = ROOT / "build" / "benchmarks"
 EXTRACT, VECTORS = DATA / "conceptnet/assertions-en.csv.gz", DATA / "conceptnet/numberbatch-en.txt.gz"
 BUILD.mkdir(parents=True, exist_ok=True)
+# A child's peak memory starts at its parent's, so a small process stands between.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print("", time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+"""
 
 
 @dataclass(frozen=True)
@@ -28,15 +34,13 @@ class Timing:
 
 def timed(*command: object, **environment: object) -> Timing:
     variables = os.environ | {name: str(value) for name, value in environment.items()}
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), env=variables, stdout=output, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - start, status
-        output.seek(0), errors.seek(0)
-        if status:
-            sys.exit(f"{command} failed:\n{errors.read()[-2000:]}")
-        return Timing(seconds, usage.ru_maxrss / 1e6, output.read())
+    done = subprocess.run(
+        [sys.executable, "-c", MEASURE, *map(str, command)], env=variables, capture_output=True, text=True
+    )
+    if done.returncode:
+        sys.exit(f"{command} failed:\n{done.stderr[-2000:]}")
+    seconds, peak_kb = map(float, done.stderr.split()[-2:])
+    return Timing(seconds, peak_kb / 1e6, done.stdout)
 
 
 def kgtool(home: Path, *arguments: object, **environment: object) -> Timing:

@@ -35,7 +35,6 @@ ABLATIONS = {
     "UE, with the regularisation loss": {"smooth_l1": 0},
     "UE, with the smooth L1 loss": {"regularisation": 0},
     "no motion maps": {"motion_maps": False},
-    "frames of a fixed count": {"framing": Framing("count")},
     "frames of a fixed time": {"framing": Framing("time")},
 }
 

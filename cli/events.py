@@ -117,7 +117,7 @@ def train(
         bool, Option("--finetune", help="The paper's recipe: train ViT-B/16 too. It needs a GPU.")
     ] = False,
     backbone: Annotated[str | None, Option(help="An open_clip model, as NAME or NAME/WEIGHTS.")] = None,
-    epochs: Annotated[int | None, Option(min=1, help="Default: 25; 100 with --finetune.")] = None,
+    epochs: Annotated[int | None, Option(min=1, help="Default: 40; 100 with --finetune.")] = None,
     batch: Annotated[int, Option(min=1, help="Clips in a step.")] = 32,
     fusion: Annotated[Literal["reasoning", "mean", "sum"], Option(help="How frames are fused.")] = "reasoning",
     uncertainty: Annotated[bool, Option(help="Use the Gaussian heads.")] = True,

@@ -25,8 +25,16 @@ def root(graph: GraphOption = None) -> None:
 
 
 class AboveProgressBars(logging.Handler):
+    """Says each thing once, though a command may read a recording several times."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        tqdm.write(record.getMessage(), sys.stderr)
+        if (message := record.getMessage()) not in self._said:
+            self._said.add(message)
+            tqdm.write(message, sys.stderr)
 
 
 def main(arguments: list[str] | None = None) -> None:

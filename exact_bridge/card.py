@@ -21,9 +21,10 @@ class Recipe:
     pretrained: str = "openai"
     framing: Framing = field(default_factory=Framing)
     finetune: bool = False
-    epochs: int = 25
+    epochs: int = 40
     batch: int = 32
     seed: int = 0
+    width: int = 256
     motion_maps: bool = True
     fusion: Literal["reasoning", "mean", "sum"] = "reasoning"
     uncertainty: bool = True

@@ -1,6 +1,6 @@
 """Stretches of event recordings, and the frozen encoder's features of their frames."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,11 +10,14 @@ from tqdm import tqdm
 from exact_bridge.afe import Framing
 from exact_bridge.frames import Frames
 from exact_bridge.reading import open_events
+from grounding.cache import EmbeddingCache
 from grounding.encoder import Encoder
 from grounding.evidence import Recording, Span
 from grounding.moments import span_bounds
 from kg.files import digest, file_digest
 from kg.index import Floats
+
+JITTERS = 12
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,24 @@ def framed(clips: Sequence[Clip], framing: Framing) -> Iterator[tuple[int, Frame
 
 
 def frozen_embeddings(encoder: Encoder, path: Path, frames: Frames) -> Floats:
-    """A row for each frame, cached by the recording's content and by which events each frame holds."""
-    key = digest(file_digest(path), encoder.identity, frames.events.t_us[:1].tolist(), frames.cuts.tolist())
-    if key not in (found := encoder.cache.get([key])):
-        found[key] = encoder.clip.images(frames.pictures()).astype(np.float16)
-        encoder.cache.put(found)
-    return found[key].astype(np.float32)
+    """A row for each frame."""
+    return _cached(
+        encoder.cache, path, frames, encoder.identity, lambda: encoder.clip.images(frames.pictures())
+    ).astype(np.float32)
+
+
+def jittered_motion(cache: EmbeddingCache, path: Path, frames: Frames) -> Floats:
+    """The motion maps of several variants of a clip, to train on."""
+    rng = np.random.default_rng(len(frames.events))
+    return _cached(
+        cache, path, frames, "jittered", lambda: np.stack([frames.jittered(rng).motion() for _ in range(JITTERS)])
+    )
+
+
+def _cached(cache: EmbeddingCache, path: Path, frames: Frames, kind: str, compute: Callable[[], Floats]) -> Floats:
+    """Keyed by the recording's content, and by which events each frame holds."""
+    key = digest(file_digest(path), kind, frames.events.t_us[:1].tolist(), frames.cuts.tolist())
+    if key not in (found := cache.get([key])):
+        found[key] = compute().astype(np.float16)
+        cache.put(found)
+    return found[key]

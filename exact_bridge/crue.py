@@ -8,7 +8,6 @@ from torch.nn import functional
 
 from exact_bridge.card import Recipe
 
-WIDTH = 256
 TIME_WAVES = 3
 SAMPLES = 5
 TEMPERATURE = 0.07
@@ -33,9 +32,9 @@ class Gaussian:
 class Projection(nn.Module):
     """The two-layer MLP, beside a direct path so that it starts as the identity."""
 
-    def __init__(self) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.layers = nn.Sequential(nn.Linear(WIDTH, WIDTH), nn.GELU(), nn.Linear(WIDTH, WIDTH))
+        self.layers = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.Linear(width, width))
         nn.init.zeros_(self.get_parameter("layers.2.weight"))
 
     def forward(self, x: Tensor) -> Tensor:
@@ -45,10 +44,10 @@ class Projection(nn.Module):
 class GaussianHead(nn.Module):
     """Eq. 2 and 3: half of the channels give the mean and half the deviation, each by attending over the tokens."""
 
-    def __init__(self) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.attention = nn.ModuleList(nn.MultiheadAttention(WIDTH // 2, 4, batch_first=True) for _ in range(2))
-        self.out = nn.ModuleList(nn.Linear(WIDTH // 2, WIDTH) for _ in range(2))
+        self.attention = nn.ModuleList(nn.MultiheadAttention(width // 2, 4, batch_first=True) for _ in range(2))
+        self.out = nn.ModuleList(nn.Linear(width // 2, width) for _ in range(2))
 
     def forward(self, fused: Tensor, tokens: Tensor, padding: Tensor | None) -> Gaussian:
         halves = zip(self.attention, self.out, fused.chunk(2, dim=-1), tokens.chunk(2, dim=-1), strict=True)
@@ -63,16 +62,16 @@ class Crue(nn.Module):
 
     def __init__(self, frame_features: int, text_features: int, recipe: Recipe) -> None:
         super().__init__()
-        self.recipe = recipe
-        self.frame_in, self.text_in = nn.Linear(frame_features, TIME_WAVES * WIDTH), nn.Linear(text_features, WIDTH)
-        self.frame_projection, self.text_projection = Projection(), Projection()
-        self.event_head, self.text_head = GaussianHead(), GaussianHead()
+        self.recipe, width = recipe, recipe.width
+        self.frame_in, self.text_in = nn.Linear(frame_features, TIME_WAVES * width), nn.Linear(text_features, width)
+        self.frame_projection, self.text_projection = Projection(width), Projection(width)
+        self.event_head, self.text_head = GaussianHead(width), GaussianHead(width)
 
     def frames(self, features: Tensor, padding: Tensor) -> Tensor:
         """Each frame's embedding depends on its place in the clip, so that a clip differs from its reverse."""
         place = (torch.arange(padding.shape[1], device=padding.device) + 0.5) / (~padding).sum(dim=1, keepdim=True)
         waves = torch.cos(torch.pi * place[..., None] * torch.arange(TIME_WAVES, device=padding.device))
-        mixed = self.frame_in(functional.dropout(features, 0.3, self.training)).unflatten(-1, (TIME_WAVES, WIDTH))
+        mixed = self.frame_in(functional.dropout(features, 0.3, self.training)).unflatten(-1, (TIME_WAVES, -1))
         return self.frame_projection((mixed * waves[..., None]).sum(dim=2))
 
     def forward(

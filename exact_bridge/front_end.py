@@ -44,10 +44,6 @@ class EventFrontEnd:
 
     def __init__(self, model: StrPath | None = None, *, device: str = "auto") -> None:
         self._folder, self._device = model, device
-        if model is None:
-            notices.warning(
-                "With no --events-model, plain CLIP looks at the event frames. It never saw any: expect little."
-            )
 
     @property
     def identity(self) -> dict[str, str]:
@@ -61,6 +57,9 @@ class EventFrontEnd:
 
     @cached_property
     def _plain_encoder(self) -> Encoder:
+        notices.warning(
+            "With no --events-model, plain CLIP looks at the event frames. It never saw any: expect little."
+        )
         return Encoder(PLAIN, EmbeddingCache(home_folder()), device=self._device)
 
     def check(self, recording: Recording) -> None:

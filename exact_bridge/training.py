@@ -14,7 +14,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from exact_bridge.card import Card, Recipe
-from exact_bridge.clips import Clip, framed
+from exact_bridge.clips import Clip, framed, jittered_motion
 from exact_bridge.crue import logits, objective
 from exact_bridge.frames import MOTION_FEATURES
 from exact_bridge.model import EventModel
@@ -23,8 +23,8 @@ from kg.files import StrPath, digest, file_digest, input_file, replacing
 
 HEAD_RATE, BACKBONE_RATE, FINAL_SHARE, WEIGHT_DECAY = 1e-3, 1e-5, 0.1, 2e-4
 VALIDATION_SHARE = 0.1
-JITTERS, KEEP = 12, 0.5
-PROMPT_CLASSES = 32
+EMBEDDING_SHARE = 0.2
+PROMPT_EPOCHS, PROMPT_CLASSES = 5, 32
 """The learnable prompt's gradient goes through the whole text tower, so it is taken for this many classes at a time."""
 
 
@@ -83,10 +83,9 @@ class Trainer:
             for number, frames in framed(clips, self.recipe.framing):
                 self._features[number] = model.features(clips[number].path, frames)
                 if self.recipe.motion_maps and not self.recipe.finetune:
-                    rng = np.random.default_rng([self.recipe.seed, number])
                     self._jittered[number] = torch.from_numpy(
-                        np.stack([frames.jittered(rng).motion() for _ in range(JITTERS)])
-                    ).half()
+                        jittered_motion(model.encoder.cache, clips[number].path, frames)
+                    )
                 durations.append(np.ptp(frames.events.t_us) / 1e6 if len(frames.events) else 0)
             self._standardise(torch.cat([self._features[number] for number in self._training]))
         self.window_s = max(0.1, round(float(np.median(durations)), 2))
@@ -96,6 +95,7 @@ class Trainer:
         clip = model.encoder.clip
         self._scaler = torch.GradScaler(clip.device.type, enabled=self.recipe.finetune and clip.dtype == torch.float16)
         self.best: dict[str, Tensor] = {}
+        self._prompts: Tensor | None = None
 
     def run_epoch(self, epoch: int) -> None:
         """Fine-tuning has the authors' three stages: the encoder on mean-pooled frames, CRUE alone, then both."""
@@ -111,15 +111,13 @@ class Trainer:
         for group, rate in zip(self._optimiser.param_groups, (HEAD_RATE, BACKBONE_RATE), strict=True):
             group["lr"] = share * rate
         torch.manual_seed(recipe.seed * 100_003 + epoch)  # An epoch's draws are its own, so resuming changes nothing.
-        with torch.no_grad():
-            prompts = model.prompts(model.card.labels)
         for step, order in enumerate(torch.randperm(len(self._training)).split(recipe.batch)):
-            numbers, texts = self._training[order.numpy()].reshape(-1), prompts.detach().clone()
-            if step == 0 or recipe.finetune:  # With a frozen backbone the text tower would be most of each step's cost.
+            numbers, texts = self._training[order.numpy()].reshape(-1), self._current_prompts()
+            # With a frozen backbone, the text tower would be most of the cost if every step went through it.
+            if recipe.finetune or (step == 0 and epoch % PROMPT_EPOCHS == 0):
                 some = torch.randperm(len(texts))[:PROMPT_CLASSES]
-                prompts = texts.index_put_(
-                    (some.to(texts.device),), model.prompts([model.card.labels[place] for place in some])
-                )
+                fresh = model.prompts([model.card.labels[place] for place in some])
+                texts, self._prompts = texts.index_put((some.to(texts.device),), fresh), None
             events, described = model.crue(*self._batch(numbers), texts, pooled=stage == "encoder")
             loss = objective(events, described, self._labels[numbers], recipe)
             self._optimiser.zero_grad()
@@ -128,13 +126,16 @@ class Trainer:
             self._scaler.update()
 
     @torch.no_grad()
+    def _current_prompts(self) -> Tensor:
+        if self._prompts is None:
+            self._prompts = self.model.prompts(self.model.card.labels)
+        return self._prompts
+
+    @torch.no_grad()
     def validate(self) -> dict[str, float]:
         """With too few clips to hold any out, the training clips stand in."""
         model, numbers = self.model.eval(), self.held_out if len(self.held_out) else self._training
-        prompts, parts = (
-            model.prompts(model.card.labels),
-            np.array_split(numbers, math.ceil(len(numbers) / self.recipe.batch)),
-        )
+        prompts, parts = self._current_prompts(), np.array_split(numbers, math.ceil(len(numbers) / self.recipe.batch))
         scores = torch.cat([logits(*(side.mean for side in model.crue(*self._batch(part), prompts))) for part in parts])
         loss, right = (
             torch.nn.functional.cross_entropy(scores, self._labels[numbers]),
@@ -185,17 +186,16 @@ class Trainer:
         return self.model.batch([features[place] for place in range(len(clips))])
 
     def _varied(self, number: int) -> Tensor:
-        """In training, a clip has one of its jittered motion maps, and half of the time must do without its embedding.
+        """In training, a clip has one of its jittered motion maps, and must mostly do without its embedding.
 
         The embedding is cached and so cannot vary; left alone, it would be learned by heart.
         """
         features = self._features[number]
         if not self.model.training or not self._jittered:
             return features
-        seen = features if torch.rand(()) < KEEP else self.model.frame_mean.expand_as(features)
-        return torch.cat(
-            [seen[:, :-MOTION_FEATURES], self._jittered[number][torch.randint(JITTERS, ())].to(features)], dim=1
-        )
+        seen = features if torch.rand(()) < EMBEDDING_SHARE else self.model.frame_mean.expand_as(features)
+        jittered = self._jittered[number][torch.randint(len(self._jittered[number]), ())].to(features)
+        return torch.cat([seen[:, :-MOTION_FEATURES], jittered], dim=1)
 
     def _standardise(self, frames: Tensor) -> None:
         """The embedding, the density and the flow each get one scale, so that they start with equal say."""

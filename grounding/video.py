@@ -21,6 +21,10 @@ MAX_PIXELS = 80_000_000
 LOCAL_ONLY = {"protocol_whitelist": "file"}  # A playlist must not send the decoder to the network.
 
 
+class DecodingError(KgtoolError):
+    """Damage that shows only once a video is decoded."""
+
+
 @dataclass(frozen=True, eq=False)
 class Footage:
     """`size` is after rotation. An image is footage of one frame and no duration."""
@@ -62,7 +66,9 @@ class Video(Footage):
         if done < len(frames):
             lost_from = self.frame_times_s[frames[done]]
             if picture is None or self.frame_times_s[frames[-1]] - lost_from > 1:
-                raise KgtoolError(f"{self.path}: the video cannot be decoded from {lost_from:.1f} s on. Re-encode it.")
+                raise DecodingError(
+                    f"{self.path}: the video cannot be decoded from {lost_from:.1f} s on. Re-encode it."
+                )
             yield from [picture] * (len(frames) - done)
 
     def _decoded(self, wanted_pts: NDArray[np.int64]) -> Iterator[av.VideoFrame]:

@@ -79,6 +79,6 @@ def verb_forms(term: str) -> list[str]:
 
 
 def _stem(word: str) -> str:
-    if re.fullmatch(r"(un|re)?[^aeiou]*[aeiou][^aeiouwxy]", word):
+    if re.fullmatch(r"(un|re)?[^aeiou]+[aeiou][^aeiouwxy]", word):
         return word + word[-1]
     return word[:-1] if len(word) > 2 and word.endswith("e") and not word.endswith("ee") else word

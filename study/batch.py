@@ -8,6 +8,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from grounding.evidence import Recording
+from grounding.video import DecodingError
 from kg.errors import KgtoolError, notices
 from kg.files import StrPath, digest, file_digest, locked
 from reasoning.timeline import Timeline
@@ -24,14 +25,11 @@ def outcome_of(recognizer: Recognizer, recording: Recording) -> Outcome:
     """A fault of the recording is its outcome. One that every recording would meet, such as no weights, is raised."""
     try:
         recognizer.check(recording)
-        return recognizer.recognize(recording)
     except (KgtoolError, OSError) as error:
-        if not any(
-            str(path) in str(error)
-            for path in (recording.path, recording.gaze, recording.gaze and recording.gaze.parent)
-            if path
-        ):
-            raise
+        return str(error)
+    try:
+        return recognizer.recognize(recording)
+    except DecodingError as error:
         return str(error)
 
 

@@ -1,5 +1,6 @@
 """Whole sets of settings, and the TOML file that overrides them."""
 
+import math
 import tomllib
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Literal
@@ -36,6 +37,8 @@ class Settings:
         for name, value in values.items():
             if name not in homes:
                 raise KgtoolError(f"there is no setting {name!r}. The settings are: {', '.join(homes)}.")
+            if isinstance(value, float) and not math.isfinite(value):
+                raise KgtoolError(f"{name} must be a finite number.")
             whole[homes[name]][name] = value
         try:
             return pydantic.TypeAdapter(Settings).validate_python(whole, extra="forbid")

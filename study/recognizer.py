@@ -94,10 +94,7 @@ class Recognizer:
         return Stream(self)
 
     def check(self, recording: Recording) -> None:
-        front_end = self.front_end(recording)
-        front_end.check(recording)
-        if self.adapter:
-            self.adapter.check_fits(self.features(recording))
+        self.front_end(recording).check(recording)
 
     def evidence(self, recording: Recording) -> Iterator[Evidence]:
         """What the front end sees, before any adapter's heads."""

@@ -34,10 +34,10 @@ class Scripted:
 
 def seen(lines, vocabulary=WORDS, strength=6.0):
     def scores(labels):
-        return strength * np.array([[label != "" and label in line.split("+") for label in labels] for line in lines])
+        return strength * np.array([[f" {label} " in f" {line} " for label in labels] for line in lines])
 
-    lines, times = [line.replace(" ", "+") for line in lines], np.arange(len(lines), dtype=float)
-    verbs, nouns = scores([verb.replace(" ", "+") for verb in vocabulary.verbs]), scores(vocabulary.nouns)
+    times = np.arange(len(lines), dtype=float)
+    verbs, nouns = scores(vocabulary.verbs), scores(vocabulary.nouns)
     idle = np.array([6.0 if line == "-" else -6.0 for line in lines])
     return Evidence(times, times + 1, nouns, 2 * verbs, idle=idle, features=np.hstack([verbs, nouns]) / strength)
 

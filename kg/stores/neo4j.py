@@ -21,7 +21,7 @@ from kg.stores.schema import DIMENSIONS, LINKS, NODES, RUN_NODES, key_of
 if TYPE_CHECKING:
     import polars as pl
 
-BATCH_ROWS = 20_000
+BATCH_ROWS = 4_000
 BATCH_VECTORS = 2_000
 
 
@@ -41,6 +41,7 @@ class Neo4jStore(Store):
             raise KgtoolError("The Neo4j URI is malformed. It should look like bolt://localhost:7687.") from None
         self.address = f"{parts.scheme}://{parts.netloc}/{self._database or ''}".rstrip("/")
         self._writer: neo4j.Session | neo4j.Transaction
+        self._ids: dict[str, dict[str, str]] = {}
 
     def close(self) -> None:
         self._driver.close()
@@ -113,6 +114,7 @@ class Neo4jStore(Store):
 
     @contextmanager
     def _session(self, *, write: bool) -> Iterator[neo4j.Session]:
+        self._ids.clear()  # An id may be given to another node once its own is deleted.
         mode = neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS
         try:
             with self._driver.session(database=self._database, default_access_mode=mode, fetch_size=5000) as session:
@@ -160,26 +162,38 @@ class Neo4jStore(Store):
             unused = "NOT (x)--() AND size(keys(x)) = 2 AND size(labels(x)) = 2"  # Only `name` and `kgtool` are left.
             self._change(f"MATCH (x:KgtoolConcept) WHERE {unused}", "DELETE x", {}, batched=batched)
 
-    def _send(self, text: str, rows: pl.DataFrame, batch: int = BATCH_ROWS) -> None:
+    def _send(self, text: str, rows: pl.DataFrame) -> list[list[Any]]:
         """Run `text` for each row `i`. Columns travel as parallel lists, which cost far less than a map a row."""
-        for part in rows.iter_slices(batch):
-            self._write(f"UNWIND range(0, {len(part) - 1}) AS i {text}", part.to_dict(as_series=False))
+        parts = (part.to_dict(as_series=False) for part in rows.iter_slices(BATCH_ROWS))
+        unwind = f"UNWIND range(0, size(${rows.columns[0]}) - 1) AS i"
+        return [row for part in parts for row in self._write(f"{unwind} {text}", part)]
+
+    def _ids_of(self, label: str, keys: pl.Series) -> dict[str, str]:
+        """Element ids by key, for those of `keys` that exist. Finding a node by its id skips the index."""
+        known = self._ids.setdefault(label, {})
+        unknown = keys.filter([key not in known for key in keys]).unique().to_frame("key") if len(keys) else keys.to_frame("key")
+        known.update(self._send(f"MATCH (n:{self._ours(label)} {{{key_of(label)}: $key[i]}}) RETURN $key[i], elementId(n)", unknown))
+        return known
 
     def _add_nodes(self, label: str, rows: pl.DataFrame) -> None:
-        self._send(f"CREATE (:{label}:{self._ours(label)} {_properties(rows.columns)})", rows)
+        text = f"CREATE (n:{label}:{self._ours(label)} {_properties(rows.columns)}) RETURN elementId(n)"
+        ids = [found for (found,) in self._send(text, rows)]
+        self._ids.setdefault(label, {}).update(zip(rows[key_of(label)], ids, strict=True))
 
     def _add_links(self, kind: str, rows: pl.DataFrame) -> None:
-        start, end, properties = LINKS[kind]
+        import polars as pl
+
+        labels, properties = LINKS[kind][:2], LINKS[kind][2]
+        ends = {end: pl.Series(map(self._ids_of(label, rows[end]).get, rows[end])) for end, label in zip(("start", "end"), labels, strict=True)}
         self._send(
-            f"MATCH (a:{self._ours(start)} {{{key_of(start)}: $start[i]}}) "
-            f"MATCH (b:{self._ours(end)} {{{key_of(end)}: $end[i]}}) "
+            "MATCH (a) WHERE elementId(a) = $start[i] MATCH (b) WHERE elementId(b) = $end[i] "
             f"CREATE (a)-[:`{kind}` {_properties(list(properties))}]->(b)",
-            rows,
+            rows.with_columns(**ends),
         )
 
     def _add_concepts(self, names: pl.Series) -> None:
-        text = "MERGE (c:KgtoolConcept {name: $name[i]}) ON CREATE SET c:Concept, c.kgtool = true"
-        self._send(text, names.to_frame("name"))
+        existing = self._ids_of("Concept", names) if self._write("MATCH (c:KgtoolConcept) RETURN 1 LIMIT 1", {}) else {}
+        self._add_nodes("Concept", names.filter([name not in existing for name in names]).to_frame("name"))
 
     def _add_vectors(self, vectors: pl.DataFrame) -> None:
         from tqdm import tqdm

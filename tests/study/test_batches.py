@@ -9,6 +9,7 @@ import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from unittest import mock
 
@@ -100,23 +101,25 @@ def test_several_processes_share_one_home(files, write):
     others = [command("load-conceptnet", write("a.csv", assertions())), command("cypher", "MATCH (n) RETURN count(n)")]
     assert [process.wait() for process in (*others, batch(files), batch(files))] == [0] * 4
     with Workspace() as workspace:
-        assert [len(in_graph(workspace, run.id)) for run in workspace.ledger.runs()] == [24, 24]
+        first, second = (run.id for run in workspace.ledger.runs())
+        for run in (first, second):
+            assert in_graph(workspace, run) == as_rows(workspace.ledger.timeline(run)) != []
         assert workspace.status()["conceptnet_edges"] == 14
 
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    """A head node that runs no task, and a worker node, on loopback."""
-    folder, address = tmp_path_factory.mktemp("ray"), f"127.0.0.1:{free_port()}"
+    """A head node that runs no task, and a worker node, on loopback. Ray would swap 127.0.0.1 for an outer address."""
+    folder, address = tmp_path_factory.mktemp("ray"), f"127.0.0.2:{free_port()}"
     environment = os.environ | {
-        "RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "PYTHONPATH": str(ROOT), "NEO4J_PASSWORD": PASSWORD,
+        "RAY_USAGE_STATS_ENABLED": "0", "PYTHONPATH": str(ROOT), "NEO4J_PASSWORD": PASSWORD,
         "KGTOOL_HOME": str(folder / "home"), "SCRIPTED_LOG": str(folder / "log"), "SCRIPTED_DELAY_S": "0.5", **RAY_LOGIN,
     }  # fmt: skip
     start = [
         Path(sys.executable).with_name("ray"),
         "start",
         "--block",
-        "--node-ip-address=127.0.0.1",
+        "--node-ip-address=127.0.0.2",
         "--object-store-memory=100000000",
     ]
     head = ["--head", f"--port={address[10:]}", "--num-cpus=0", "--include-dashboard=false", "--disable-usage-stats"]
@@ -135,7 +138,8 @@ def cluster(tmp_path_factory):
             yield address, folder / "log"
     finally:
         for node in nodes:
-            os.killpg(node.pid, signal.SIGKILL)
+            with suppress(ProcessLookupError):
+                os.killpg(node.pid, signal.SIGKILL)
 
 
 def test_ray_survives_a_dead_worker_and_a_stopped_neo4j(cluster, neo4j, neo4j_server, postgresql_url, files, caplog):

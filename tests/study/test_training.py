@@ -109,7 +109,7 @@ def test_refinement_never_reads_labels_and_stops_when_the_error_does(knowledge, 
         rounds=1,
     )
     assert glove.words == ["take", "open", "pour", "put"]
-    (segment,) = scripted(Vocabulary(("grab", "open"), WORDS.nouns), "paper", adapter=adapter).recognize(
+    (segment,) = scripted(Vocabulary(("grab", *WORDS.verbs[1:]), WORDS.nouns), "paper", adapter=adapter).recognize(
         write("b.rec", "jar")
     )
     assert any(bond.source == "mapper" for bond in segment.best.bonds)

@@ -1,0 +1,83 @@
+"""Whole studies: Ray beside one process, a ledger of 100,000 segments, and the report of an hour's recording.
+
+Arguments: any of `ray`, `ledger` and `report`.
+"""
+
+import json
+import shutil
+import sys
+import time
+from dataclasses import replace
+
+from benchmarks.common import kgtool, quickest, scratch, show, words
+from benchmarks.footage import long_video
+from benchmarks.video_speed import cold_home
+from kg import KnowledgeGraph
+from kg.files import file_digest
+from reasoning import Timeline
+from study import PRESETS, Ledger
+from study.ledger import Source
+from tests.scripted import WORDS, scripted, seen
+
+
+def stored_run(home, segments: int, video=None, seconds: float = 3600) -> None:
+    """A run of scripted segments, evenly spread over a recording."""
+    knowledge = KnowledgeGraph(home=home).knowledge()
+    recognizer, ledger = scripted(WORDS, PRESETS["best"], knowledge=knowledge), Ledger(home=home)
+    some = recognizer.timeline([seen([f"{verb} milk" for verb in WORDS.verbs for _ in range(2)])], "video.mp4")
+    step = seconds / segments
+    timeline = Timeline(
+        tuple(replace(some[n % len(some)], start_s=n * step, end_s=(n + 0.9) * step) for n in range(segments))
+    )
+    run = ledger.start("video.mp4", "best", str(segments), recognizer.provenance())
+    ledger.add(run, 0, Source("video.mp4", str(video), video and file_digest(video)), timeline)
+    ledger.finish(run)
+
+
+def ray() -> None:
+    videos, runs = [long_video(5, start=start) for start in range(6)], []
+    for options in ([], ["--ray", "local"]):
+        runs.append(
+            kgtool(cold_home(), "infer", *videos, *words("gtea"), "--preset", "fast", "--format", "json", *options)
+        )
+    same = len({json.dumps(json.loads(run.output)["segments"]) for run in runs}) == 1
+    show(
+        "30 minutes of video: one process, Ray",
+        *runs,
+        f"{runs[1].seconds / runs[0].seconds - 1:+.0%}",
+        f"same segments: {same}",
+    )
+
+
+def ledger() -> None:
+    for segments in (100, 100_000):
+        stored_run(home := scratch(), segments)
+        commands = (["runs"], ["explain", "last"], ["explain", "last", "--segment", segments])
+        show(
+            f"{segments} segments: runs, explain, explain the last",
+            *(quickest(lambda: kgtool(home, *one)) for one in commands),
+        )  # noqa: B023
+
+
+def report() -> None:
+    from playwright.sync_api import sync_playwright
+
+    stored_run(home := scratch(), 2000, long_video(60, 1080))
+    written = kgtool(home, "report", "last", "--out", home / "report.html")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+        ).new_page()
+        start = time.perf_counter()
+        page.goto((home / "report.html").as_uri())
+        loaded = time.perf_counter()
+        for key in ["j", "Enter"] * 25:
+            page.keyboard.press(key)
+        pressed = time.perf_counter()
+    size = f"{(home / 'report.html').stat().st_size / 1e6:.1f} MB"
+    show("2,000 segments", written, size, f"opens in {loaded - start:.2f} s", f"{20 * (pressed - loaded):.0f} ms a key")
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ["ray", "ledger", "report"]:
+        globals()[part]()

@@ -1,0 +1,41 @@
+"""What a release stored opens whole in every later one. The files were made from the example, and never change."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from exact_bridge import EventModel, simulate
+from exact_bridge.clips import Clip
+from study import Recognizer
+from tests.conftest import COFFEE, COFFEE_GAZE, ROOT
+
+
+@pytest.fixture(params=sorted(path.name for path in (ROOT / "tests/stored").iterdir()))
+def stored(request, home):
+    return shutil.copytree(ROOT / "tests/stored" / request.param, home)
+
+
+def expected(stored):
+    return json.loads((stored / "expected.json").read_text())
+
+
+def test_the_ledger_and_own_knowledge(stored, kgtool):
+    assert kgtool("export", "last", "--to", "json", "--out", stored / "run.json").code == 0
+    assert json.loads((stored / "run.json").read_text()) == expected(stored)["run"]
+    assert kgtool("cypher 'MATCH (s:Segment) RETURN count(s) AS n' --format json").json == [
+        {"n": len(expected(stored)["run"]["segments"])}
+    ]
+    assert kgtool("path rinse pipette --format json").json["edges"][0]["source"] == "user"
+
+
+def test_the_adapter(stored, clip):
+    timeline = Recognizer(settings="fast", adapter=stored / "adapter").recognize(COFFEE, gaze=COFFEE_GAZE)
+    assert [segment.best.name for segment in timeline] == expected(stored)["adapted"]
+
+
+def test_the_event_model(stored, clip):
+    simulate(COFFEE, stored / "coffee.npz", width=64)
+    (reading,) = EventModel.load(stored / "event-model").read([Clip(stored / "coffee.npz", 0, 2)])
+    np.testing.assert_allclose(reading.logits, expected(stored)["logits"], atol=0.5)
