@@ -37,7 +37,7 @@ def main() -> None:
     extract_home()
     stills, videos = find_recordings([DATA / "egtea"]), find_recordings([DATA / "gtea"])
     # Pair prompts change no table's size, and thousands of them would take minutes to encode.
-    for settings in (PRESETS["paper"], PRESETS["best"].changed(pairs_per_moment=0)):
+    for settings in (PRESETS["paper"], PRESETS["best"].changed(pairs_per_moment=0, noun_prompts=["a photo of a {}."])):
         for size, options in (("19 x 51", words("egtea")), ("97 x 300", epic_words())):
             recognizer = Recognizer(read_vocabulary(*options[1::2]), settings, announce=False)
             chunks = [chunk for recording in (*stills, *videos) for chunk in recognizer.evidence(recording)]

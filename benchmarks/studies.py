@@ -8,6 +8,7 @@ import shutil
 import sys
 import time
 from dataclasses import replace
+from functools import partial
 
 from benchmarks.common import kgtool, quickest, scratch, show, words
 from benchmarks.footage import long_video
@@ -53,10 +54,8 @@ def ledger() -> None:
     for segments in (100, 100_000):
         stored_run(home := scratch(), segments)
         commands = (["runs"], ["explain", "last"], ["explain", "last", "--segment", segments])
-        show(
-            f"{segments} segments: runs, explain, explain the last",
-            *(quickest(lambda: kgtool(home, *one)) for one in commands),
-        )  # noqa: B023
+        timings = [quickest(partial(kgtool, home, *command)) for command in commands]
+        show(f"{segments} segments: runs, explain, explain the last", *timings)
 
 
 def report() -> None:

@@ -43,9 +43,11 @@ COMMANDS = [
     "convert gtea-gaze annotations.txt --videos . --out converted.csv --force",
     f"infer video.mp4 {WORDS}", f"evaluate --manifest imported.csv {WORDS}",
     "train --manifest imported.csv --preset fast --out adapter --force",
-    "events info events.npz", "events frames events.npz --out f.png --force", "events simulate video.mp4 --out s.h5 --force",
-    "events manifest paf classes --out clips.csv --force", "events train --manifest clips.csv --out model --epochs 5 --force",
-    "events classify --manifest clips.csv --model model", "events search up --manifest clips.csv --model model", "unload",
+    "events info events.npz", "events frames events.npz --out f.png --force",
+    "events simulate video.mp4 --out s.h5 --force", "events manifest paf classes --out clips.csv --force",
+    "events train --manifest clips.csv --out model --epochs 5 --force",
+    "events classify --manifest clips.csv --model model", "events search up --manifest clips.csv --model model",
+    "unload",
 ]  # fmt: skip
 
 

@@ -1,7 +1,7 @@
 """Commands that read past runs."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option, Typer
 
@@ -120,21 +120,18 @@ def _print_tree(configuration: "Configuration") -> None:
     from rich.text import Text
     from rich.tree import Tree
 
+    from kg.drawing import branches
+
     def named(number: int) -> Text:
         generator = configuration.generators[number]
-        return Text.assemble(
-            (generator.name, "bold"), f" ({generator.role}{f', {generator.energy:+.2f}' * bool(generator.energy)})"
-        )
+        energy = f", energy {generator.energy:+.2f}" if generator.energy else ""
+        return Text.assemble((generator.name, "bold"), f" ({generator.role}{energy})")
 
-    branches, waiting = {0: Tree(named(0))}, list(configuration.bonds)
-    while bond := next((bond for bond in waiting if bond.start in branches or bond.end in branches), None):
-        waiting.remove(bond)
-        near, far, arrow = (bond.start, bond.end, "->") if bond.start in branches else (bond.end, bond.start, "<-")
-        label = Text(f"{arrow} {bond.relation} [{bond.source}, weight {bond.weight:.3g}, energy {bond.energy:+.2f}] ")
-        branches.setdefault(
-            far,
-            branches[near].add(label + (Text(configuration.generators[far].name) if far in branches else named(far))),
-        )
-    for number in set(range(len(configuration.generators))) - branches.keys():
-        branches[0].add(Text("no bond: ") + named(number))
-    Console(width=200).print(branches[0])
+    trees: dict[Any, Tree] = {0: Tree(named(0))}
+    for near, far, outward, closes, bond in branches(configuration.to_networkx()):
+        facts = f"{bond['source']}, weight {bond['weight']:.3g}, energy {bond['energy']:+.2f}"
+        label = Text(f"{'->' if outward else '<-'} {bond['relation']} [{facts}] ")
+        trees.setdefault(far, trees[near].add(label + (configuration.generators[far].name if closes else named(far))))
+    for number in set(range(len(configuration.generators))) - trees.keys():
+        trees[0].add(Text("no bond: ") + named(number))
+    Console(width=200).print(trees[0])

@@ -50,7 +50,7 @@ def train(
             Card(recipe, classes, [(pairs or {}).get(label, (label, "")) for label in classes], 0), device=device
         )
         trainer = Trainer(model, clips, np.searchsorted(classes, labels))
-        checkpoint = Path(out) / "checkpoint.safetensors"
+        checkpoint = Path(out) / "event-model-checkpoint.safetensors"
         history = trainer.restore(checkpoint, fingerprint)
         for epoch in tqdm(range(len(history), recipe.epochs), desc="Epochs", leave=False, disable=None):
             trainer.run_epoch(epoch)

@@ -1,18 +1,29 @@
-"""networkx graphs as GraphML, and as SVG for people."""
+"""networkx graphs as GraphML, and as trees for people: SVG here, and text in `explain`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from html import escape
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import networkx as nx
 
 from kg.edges import Edge
 from kg.errors import KgtoolError
 
-COLUMN_PX, ROW_PX, MARGIN_PX, CHARACTER_PX = 400, 36, 24, 7.4
+INDENT_PX, ROW_PX, MARGIN_PX, CHARACTER_PX = 34, 30, 16, 7.3
 COLOURS = {"action": "#fde2c4", "object": "#cfe8d5", "second_object": "#dfefe2", "evidence": "#dbe7f6"}
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+class Branch(NamedTuple):
+    """An edge between `near` and `far`. It `closes` a loop if `far` is in the tree already."""
+
+    near: Any
+    far: Any
+    outward: bool
+    closes: bool
+    data: dict[str, Any]
 
 
 def edge_graph(centre: str, edges: Iterable[Edge]) -> nx.MultiDiGraph:
@@ -34,59 +45,56 @@ def write_graph(graph: nx.MultiDiGraph, file: Path) -> None:
             raise KgtoolError(f"{file.name}: a graph is written as .graphml or .svg.")
 
 
+def branches(graph: nx.MultiDiGraph) -> list[Branch]:
+    """Every edge once, depth first from the first node. Context comes first, so that a path reads from end to end."""
+
+    def waiting(node: Hashable) -> list[tuple]:
+        edges = [*graph.out_edges(node, keys=True), *graph.in_edges(node, keys=True)]
+        edges.sort(key=lambda edge: graph.nodes[edge[edge[0] == node]].get("role") != "context")
+        return [(node, edge) for edge in reversed(edges)]
+
+    root, found = next(iter(graph)), dict[tuple, Branch]()
+    seen, stack = {root}, waiting(root)
+    while stack:
+        near, edge = stack.pop()
+        if edge not in found:
+            far = edge[edge[0] == near]
+            found[edge] = Branch(near, far, edge[0] == near, far in seen, graph.edges[edge])
+            if far not in seen:
+                seen.add(far)
+                stack += waiting(far)
+    return list(found.values())
+
+
 def svg(graph: nx.MultiDiGraph) -> str:
-    """A tree that grows rightwards from the first node, with any other edges dashed."""
-    places, tree = _layout(graph)
-    names = {node: _caption(str(data.get("name", node)), data) for node, data in graph.nodes(data=True)}
-    widths = {node: CHARACTER_PX * len(name) + 16 for node, name in names.items()}
-    shapes = []
-    for pair in dict.fromkeys(tuple(sorted(ends, key=places.__getitem__)) for ends in graph.edges()):
-        left, right = pair
-        (x1, y1), (x2, y2) = places[left], places[right]
-        x1 += widths[left]
-        bend = x1 + 30 if x2 > x1 else x1 + 60
-        dashes = "" if pair in tree else ' stroke-dasharray="4 3"'
-        shapes.append(
-            f'<path d="M{x1:.0f} {y1}C{bend:.0f} {y1} {x1:.0f} {y2} {bend:.0f} {y2}H{x2}" '
-            f'fill="none" stroke="#999"{dashes}/>'
-        )
-        captions = [
-            f"{arrow} " + _caption(f"{data['relation']} {data['weight']:.3g} {data['source']}", data)
-            for arrow, ends in (("→", pair), ("←", pair[::-1]))
-            for data in graph.get_edge_data(*ends, default={}).values()
-        ]
-        more = f" (+{len(captions) - 1})" * (len(captions) > 1)
-        shapes.append(
-            f'<text x="{x2 - 6}" y="{y2 + (-5 if pair in tree else 13)}" text-anchor="end" font-size="10" fill="#444">'
-            f"<title>{_text('; '.join(captions))}</title>{_text(captions[0] + more)}</text>"
-        )
-    for node, (x, y) in places.items():
-        fill = COLOURS.get(graph.nodes[node].get("role"), "#eee")
-        shapes.append(
-            f'<rect x="{x}" y="{y - 12}" width="{widths[node]:.0f}" height="24" rx="6" fill="{fill}" stroke="#777"/>'
-        )
-        shapes.append(f'<text x="{x + 8}" y="{y + 4}" font-size="12">{_text(names[node])}</text>')
-    width = max(x + widths[node] for node, (x, _) in places.items()) + MARGIN_PX
-    height = max(y for _, y in places.values()) + MARGIN_PX
+    """A row for each edge, with an arrow that points as it does. A node that is met again is drawn dashed."""
+    root = next(iter(graph))
+    places, shapes = {root: (MARGIN_PX, MARGIN_PX)}, [_node(graph, root, MARGIN_PX, MARGIN_PX, again=False)]
+    for row, (near, far, outward, closes, data) in enumerate(branches(graph), 1):
+        (left, top), y = places[near], MARGIN_PX + ROW_PX * row
+        x, arrow = left + INDENT_PX, "m-6 -4l6 4l-6 4" if outward else "m-10 -4l-6 4l6 4"
+        places.setdefault(far, (x, y))
+        box, right = _node(graph, far, x, y, again=closes)
+        energy = f", energy {data['energy']:+.2f}" if "energy" in data else ""
+        caption = f"{data['relation']} ({data['source']}, weight {data['weight']:.3g}{energy})"
+        line = f'<path d="M{left + 10} {top + 11}V{y}H{x}{arrow}" fill="none" stroke="#777"/>'
+        shapes.append((line + box + _text(caption, right + 8, y, "#555"), right + 8 + CHARACTER_PX * len(caption)))
+    width, height = max(right for _, right in shapes) + MARGIN_PX, 2 * MARGIN_PX + ROW_PX * (len(shapes) - 1)
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height}" font-family="monospace">'
-        f'<rect width="100%" height="100%" fill="white"/>{"".join(shapes)}</svg>'
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height}" font-family="monospace" '
+        f'font-size="12"><rect width="100%" height="100%" fill="white"/>{"".join(shape for shape, _ in shapes)}</svg>'
     )
 
 
-def _layout(graph: nx.MultiDiGraph) -> tuple[dict, set]:
-    """Each leaf has a row of its own, and a parent sits beside its first child."""
-    tree = nx.bfs_tree(graph.to_undirected(as_view=True), root := next(iter(graph)))
-    depths, places, row = nx.shortest_path_length(tree, root), {}, 0
-    for node in nx.dfs_preorder_nodes(tree, root):
-        places[node] = (MARGIN_PX + COLUMN_PX * depths[node], MARGIN_PX + ROW_PX * row)
-        row += not tree.out_degree(node)
-    return places, set(tree.edges)
+def _node(graph: nx.MultiDiGraph, node: Hashable, x: int, y: int, *, again: bool) -> tuple[str, float]:
+    """Its shape, and where that ends on the right."""
+    data = graph.nodes[node]
+    name = str(data.get("name", node)) + (f" [{data['energy']:+.2f}]" if data.get("energy") and not again else "")
+    width, style = CHARACTER_PX * len(name) + 16, f'fill="{COLOURS.get(data.get("role"), "#eee")}" stroke="#777"'
+    dashes = ' stroke-dasharray="4 3"' * again
+    box = f'<rect x="{x}" y="{y - 11}" width="{width:.0f}" height="22" rx="6" {style}{dashes}/>'
+    return box + _text(name, x + 8, y, "black"), x + width
 
 
-def _caption(text: str, data: dict) -> str:
-    return f"{text} [{data['energy']:+.2f}]" if data.get("energy") else text
-
-
-def _text(text: str) -> str:
-    return escape(NOT_IN_XML.sub(" ", text))
+def _text(text: str, x: float, y: float, colour: str) -> str:
+    return f'<text x="{x:.0f}" y="{y + 4}" fill="{colour}">{escape(NOT_IN_XML.sub(" ", text))}</text>'

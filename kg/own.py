@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from kg.edges import Assertion
-from kg.errors import KgtoolError
+from kg.errors import KgtoolError, notices
 from kg.files import StrPath, input_file, replacing
 from kg.relations import RELATIONS, SYMMETRIC
 from kg.tables import SEPARATORS, Table, column_key, split_line, text_lines
@@ -32,8 +32,10 @@ def read_changes(path: StrPath) -> list[Change]:
     table = Table.find(path, lambda columns: {"start", "relation", "end"} <= set(columns)) or _headless(
         input_file(path)
     )
-    if unknown := [column for column in table.columns if column and column not in (*COLUMNS, "note")]:
-        raise KgtoolError(f"{path}: unknown column {unknown[0]!r}. The columns are {', '.join(COLUMNS)} and note.")
+    if unknown := [column for column in table.columns if column and column not in COLUMNS]:
+        if {"ban", "banned", "allowed"} & set(unknown):
+            raise KgtoolError(f"{path}: to ban an edge, name the column `action` and put `ban` in it.")
+        notices.warning("%s: the column %s is not used. Those that are: %s.", path, unknown[0], ", ".join(COLUMNS))
     changes = [_change(table, line, *cells) for line, cells in table.rows(*COLUMNS)]
     if not changes:
         raise KgtoolError(f"{path}: there is no row under the header.")

@@ -129,13 +129,13 @@ class Table:
         try:
             for cells in reader:
                 line = reader.line_num + skipped
-                if not "".join(cells).strip() or (cells[0].startswith("#") and not any(cells[1:])):
+                if not "".join(cells).strip() or (cells[0].startswith(("#", "```")) and not any(cells[1:])):
                     continue
                 if any(cell.strip() for cell in cells[width:]):
                     raise self.error(line, f"it has {len(cells)} cells for {width} columns. Quote cells that hold "
                                      f"{self.separator!r}.")  # fmt: skip
                 cells += [""] * (width + 1 - len(cells))
-                yield line, [cells[place].strip() for place in places]
+                yield line, [cells[place].replace("\xa0", " ").strip() for place in places]
         except csv.Error as error:
             raise self.error(reader.line_num + skipped, f"{error}. Look for an unclosed quote.") from None
 

@@ -20,7 +20,8 @@ class ReasoningSettings:
     log_affinity: bool = False
     """Take -log of the affinity, as a probability. Eq. 2's values have no upper bound, and need it."""
     motion_weight: float = 2.5
-    mapper_weight: float = 1.0
+    mapper_weight: float = 0.1
+    """Low, because beside prompts for verbs the mapper mostly repeats kgtool's own mistakes."""
     persistence: float = 2.0
     order_weight: float = 2.0
     memory_s: float = 10.0
@@ -39,7 +40,7 @@ class ReasoningSettings:
     """What an idle moment costs beside the best activity, at even odds."""
     temperature: float = 1.0
     """Calibrates the confidence of a lone segment, such as an image, and changes no label."""
-    sequence_temperature: float = 0.65
+    sequence_temperature: float = 0.8
     """The same for segments with neighbours, whose evidence is the mean of several moments."""
     unsure_below: float = 0.3
     alternatives: int = 4

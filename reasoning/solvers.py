@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
+from kg.errors import KgtoolError
 from kg.index import Floats, Ints
 from reasoning.landscape import ACTION, OBJECT, Landscape
 
@@ -13,6 +15,7 @@ Move = Callable[[Landscape, Ints, float, np.random.Generator], Ints]
 
 A move that leaves the Boltzmann distribution at that temperature unchanged keeps the sampler exact.
 """
+MAX_EXACT_CELLS = 300_000_000
 PROPOSAL_TEMPERATURE = 1.0
 """The global move never draws objects more narrowly than this, so that a cold chain can still jump."""
 
@@ -67,6 +70,8 @@ class Annealer:
 
 def solve_exactly(landscape: Landscape, count: int) -> Ints:
     """What `Annealer.solve` approximates, by adding up the whole space."""
+    if prod(landscape.sizes) > MAX_EXACT_CELLS:
+        raise KgtoolError(f"There are {prod(landscape.sizes):,} configurations, too many to add up. Use --solver auto.")
     found = []
     for moment in range(landscape.moments):
         energies = landscape.whole(moment)

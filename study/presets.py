@@ -91,8 +91,9 @@ PRESETS: dict[str, Settings] = {
         ),
         ReasoningSettings(
             action_weight=0, pair_weight=0, evidence_weight=0.25, evidence_concepts="ego", affinity_weight=1,
-            log_affinity=True, motion_weight=0, persistence=0, order_weight=0, second_object=False, solver="anneal",
-            idle=False,
+            log_affinity=True, mapper_weight=1, motion_weight=0,
+            persistence=0, order_weight=0, second_object=False, solver="anneal",
+            idle=False, temperature=2, sequence_temperature=2,
         ),
     ),
 }  # fmt: skip

@@ -53,12 +53,8 @@ def typical_step(stamps: Numbers) -> float:
 
 
 def _likely_unit(stamps: Numbers, scene: Scene) -> TimeUnit:
+    """The largest unit that gives a tracker's rate; but a table with a row now and then is in seconds."""
     step, span = typical_step(stamps), np.nanmax(stamps, initial=0) - np.nanmin(stamps, initial=np.inf)
-    if (
-        scene.footage
-        and span <= 1.1 * scene.footage.duration_s
-        and step >= 0.4
-        and span > 0.1 * scene.footage.duration_s
-    ):
-        return "s"  # A sparse table, with a row every second or so.
+    if span <= 1.1 * scene.footage.duration_s if scene.footage else step < 3 and len(stamps) < 100:
+        return "s"
     return next((unit for unit, scale in SECONDS.items() if step * scale < 0.4), "ns")

@@ -171,8 +171,16 @@ class Neo4jStore(Store):
     def _ids_of(self, label: str, keys: pl.Series) -> dict[str, str]:
         """Element ids by key, for those of `keys` that exist. Finding a node by its id skips the index."""
         known = self._ids.setdefault(label, {})
-        unknown = keys.filter([key not in known for key in keys]).unique().to_frame("key") if len(keys) else keys.to_frame("key")
-        known.update(self._send(f"MATCH (n:{self._ours(label)} {{{key_of(label)}: $key[i]}}) RETURN $key[i], elementId(n)", unknown))
+        unknown = (
+            keys.filter([key not in known for key in keys]).unique().to_frame("key")
+            if len(keys)
+            else keys.to_frame("key")
+        )
+        known.update(
+            self._send(
+                f"MATCH (n:{self._ours(label)} {{{key_of(label)}: $key[i]}}) RETURN $key[i], elementId(n)", unknown
+            )
+        )
         return known
 
     def _add_nodes(self, label: str, rows: pl.DataFrame) -> None:
@@ -184,7 +192,10 @@ class Neo4jStore(Store):
         import polars as pl
 
         labels, properties = LINKS[kind][:2], LINKS[kind][2]
-        ends = {end: pl.Series(map(self._ids_of(label, rows[end]).get, rows[end])) for end, label in zip(("start", "end"), labels, strict=True)}
+        ends = {
+            end: pl.Series(map(self._ids_of(label, rows[end]).get, rows[end]))
+            for end, label in zip(("start", "end"), labels, strict=True)
+        }
         self._send(
             "MATCH (a) WHERE elementId(a) = $start[i] MATCH (b) WHERE elementId(b) = $end[i] "
             f"CREATE (a)-[:`{kind}` {_properties(list(properties))}]->(b)",

@@ -87,6 +87,11 @@ def test_options_name_the_columns_the_origin_and_the_offset(write):
         assert (gaze.time_s[0], gaze.frame[0], gaze.x[0], gaze.y[0]) == (3, 30, 0.2, 0.9)
 
 
+@pytest.mark.parametrize("scene", [SCENE, None])
+def test_a_sparse_table_is_in_seconds(write, scene):
+    assert read_gaze(write("g.txt", "time x y\n0 .5 .5\n0.5 .5 .5\n"), scene).time_s.tolist() == [0, 0.5]
+
+
 def test_a_stale_sample_is_not_reused(write):
     gaze = read_gaze(
         write("g.txt", "time x y\n0.0 0.1 0.1\n0.1 nan nan\n0.2 0.2 0.2\n0.3 1.5 0.2\n5.0 0.9 0.9\n"), SCENE
