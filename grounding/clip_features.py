@@ -17,7 +17,6 @@ from kg.errors import KgtoolError
 from kg.files import digest, file_digest, input_file
 from kg.index import Floats, unit_rows
 
-FeatureKind = Literal["encoder", "s3dg", "s3d"]
 CLIP_S, CLIP_FRAMES, SIDE_PX = 2.0, 16, 224
 
 

@@ -89,6 +89,7 @@ def learn(cases: Sequence[Case], vocabulary: Vocabulary) -> Learned:
     )
     verb_share = (counts.sum(axis=1, keepdims=True) + SMOOTHING) / (len(cases) + SMOOTHING * verbs)
     given_noun = (counts + SMOOTHING * verb_share) / (counts.sum(axis=0) + SMOOTHING)
+    given_noun /= np.sqrt(verb_share * verbs)  # With its whole frequency, the commonest verb crowds out the rare ones.
     weights = np.hsplit(heads.weights, [verbs + 1])
     # A head says only how a moment differs from the usual one, so a label that it never saw stays at 0.
     biases = np.split(heads.bias - np.concatenate([counts.sum(axis=1), counts.sum(axis=0)]) / len(cases), [verbs + 1])
