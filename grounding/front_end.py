@@ -83,23 +83,31 @@ class VideoFrontEnd:
         )
         blocks = np.split(np.arange(len(frames)), np.flatnonzero(np.diff(block_of)) + 1)
         keys = [digest(source, frames[block].tolist(), points[block].tolist()) for block in blocks]
-        rows = encoder.cache.get(keys)
-        if new := {key: block for key, block in zip(keys, blocks, strict=True) if key not in rows}:
-            wanted = np.concatenate([frames[block] for block in new.values()])
-            pictures = footage.pictures(wanted, encoder.short_side_px(footage.size))
-            batches = _read_ahead(list(islice(pictures, len(block))) for block in new.values())
-            with tqdm(
-                desc=footage.path.name, total=len(wanted), unit="moment", leave=False, disable=None, delay=2
-            ) as bar:
-                for (key, block), batch in zip(new.items(), batches, strict=True):
-                    changed, stand_in = _changed(batch, points[block], settings.unchanged)
-                    scale = batch[0].width / footage.size[0]
-                    rows[key] = encoder.frames([batch[place] for place in changed], points[block][changed], scale)[
-                        stand_in
-                    ]
-                    encoder.cache.put({key: rows[key]})
-                    bar.update(len(batch))
-        return np.concatenate([rows[key] for key in keys])
+        cached = encoder.cache.get(keys)
+        new = {key: block for key, block in zip(keys, blocks, strict=True) if key not in cached}
+        # Kept as one buffer: small arrays that outlive the encoder's large ones would fragment the heap.
+        encoded = bytearray()
+        for key, rows in zip(new, self._encode(footage, frames, points, list(new.values())), strict=True):
+            encoder.cache.put({key: rows})
+            encoded += rows.tobytes()
+        if new:
+            fresh = np.frombuffer(encoded, rows.dtype).reshape(-1, rows.shape[1])
+            cached |= dict(zip(new, np.split(fresh, np.cumsum(list(map(len, new.values())))), strict=False))
+        return np.concatenate([cached[key] for key in keys])
+
+    def _encode(self, footage: Footage, frames: Ints, points: Floats, blocks: list[Ints]) -> Iterator[Floats]:
+        """Each block's rows, decoding the next while this one is encoded."""
+        if not blocks:
+            return
+        encoder, wanted = self.encoder, frames[np.concatenate(blocks)]
+        pictures = footage.pictures(wanted, encoder.short_side_px(footage.size))
+        batches = _read_ahead(list(islice(pictures, len(block))) for block in blocks)
+        with tqdm(desc=footage.path.name, total=len(wanted), unit="moment", leave=False, disable=None, delay=2) as bar:
+            for block, batch in zip(blocks, batches, strict=True):
+                changed, stand_in = _changed(batch, points[block], encoder.settings.unchanged)
+                scale = batch[0].width / footage.size[0]
+                yield encoder.frames([batch[place] for place in changed], points[block][changed], scale)[stand_in]
+                bar.update(len(batch))
 
 
 def _points(recording: Recording, gaze: Gaze | None, moments: Moments) -> Floats:

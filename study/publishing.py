@@ -12,7 +12,7 @@ from reasoning.configuration import Configuration
 from reasoning.timeline import Segment
 from study.ledger import Ledger, Run
 
-SEGMENTS_PER_PART = 1000
+SEGMENTS_PER_PART = 250
 
 
 def catch_up(graph: KnowledgeGraph, ledger: Ledger) -> None:
