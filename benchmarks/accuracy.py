@@ -1,6 +1,6 @@
 """Accuracy on EGTEA stills and GTEA videos. Every adapter is scored on people or videos that it never saw.
 
-Settings were chosen mainly on every other person and video, so each row gives the others' scores first, then everyone's.
+Settings were chosen mainly on every other person and video, so a row gives the others' scores, then everyone's.
 Arguments: any of `presets`, `paper` and `trained`.
 """
 
