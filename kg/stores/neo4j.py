@@ -162,7 +162,7 @@ class Neo4jStore(Store):
             unused = "NOT (x)--() AND size(keys(x)) = 2 AND size(labels(x)) = 2"  # Only `name` and `kgtool` are left.
             self._change(f"MATCH (x:KgtoolConcept) WHERE {unused}", "DELETE x", {}, batched=batched)
 
-    def _send(self, text: str, rows: pl.DataFrame) -> list[list[Any]]:
+    def _send(self, text: str, rows: pl.DataFrame) -> list[Any]:
         """Run `text` for each row `i`. Columns travel as parallel lists, which cost far less than a map a row."""
         parts = (part.to_dict(as_series=False) for part in rows.iter_slices(BATCH_ROWS))
         unwind = f"UNWIND range(0, size(${rows.columns[0]}) - 1) AS i"
