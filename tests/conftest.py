@@ -103,7 +103,9 @@ def neo4j_server(tmp_path_factory):
 def neo4j(neo4j_server):
     """The URI of an empty Neo4j database."""
     with KnowledgeGraph(neo4j_server.uri) as graph:
-        graph.store.query("MATCH (n) DETACH DELETE n", {}, write=True, timeout_s=120)
+        for pattern in ("()-[x]->()", "(x)"):  # In batches: the real extract overruns one transaction's memory.
+            wipe = f"MATCH {pattern} CALL (x) {{ DELETE x }} IN TRANSACTIONS OF 10000 ROWS"
+            graph.store.query(wipe, {}, write=True, timeout_s=120)
     return neo4j_server.uri
 
 
