@@ -1,8 +1,9 @@
-"""`infer` on ten minutes of 720p at 30 fps, whole process and cold cache, beside the plain recipe.
+"""`infer` on VIDEO_MINUTES (by default ten) of 720p at 30 fps, whole process and cold cache, beside the plain recipe.
 
 Arguments: any of `presets`, `encoder`, `memory`, `stream` and `vocabularies`.
 """
 
+import os
 import shutil
 import sys
 import time
@@ -14,6 +15,8 @@ import numpy as np
 
 from benchmarks.common import DATA, epic_words, extract_home, kgtool, scratch, show, words
 from benchmarks.footage import FPS, long_video
+
+MINUTES = int(os.environ.get("VIDEO_MINUTES", 10))
 
 
 def cold_home() -> Path:
@@ -43,8 +46,8 @@ def plain_seconds(video: Path, frames: int) -> float:
 
 
 def presets() -> None:
-    video = long_video(10)
-    show("plain recipe", plain := plain_seconds(video, 600 * FPS))
+    video = long_video(MINUTES)
+    show("plain recipe", plain := plain_seconds(video, 60 * MINUTES * FPS))
     for preset in ("fast", "paper", "best"):
         first = kgtool(home := cold_home(), "infer", video, *words("gtea"), "--preset", preset)
         second = kgtool(home, "infer", video, *words("egtea"), "--preset", preset)
@@ -96,7 +99,7 @@ def stream() -> None:
     from study import Recognizer, read_vocabulary
 
     extract_home()
-    with av.open(str(long_video(10))) as container:
+    with av.open(str(long_video(MINUTES))) as container:
         frames = [frame.to_ndarray(format="rgb24") for frame in islice(container.decode(video=0), 10 * FPS)]
     for preset in ("fast", "best"):
         live, waits = Recognizer(read_vocabulary(*words("gtea")[1::2]), preset).stream(), []
