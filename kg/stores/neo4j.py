@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -171,16 +171,8 @@ class Neo4jStore(Store):
     def _ids_of(self, label: str, keys: pl.Series) -> dict[str, str]:
         """Element ids by key, for those of `keys` that exist. Finding a node by its id skips the index."""
         known = self._ids.setdefault(label, {})
-        unknown = (
-            keys.filter([key not in known for key in keys]).unique().to_frame("key")
-            if len(keys)
-            else keys.to_frame("key")
-        )
-        known.update(
-            self._send(
-                f"MATCH (n:{self._ours(label)} {{{key_of(label)}: $key[i]}}) RETURN $key[i], elementId(n)", unknown
-            )
-        )
+        find = f"MATCH (n:{self._ours(label)} {{{key_of(label)}: $key[i]}}) RETURN $key[i], elementId(n)"
+        known.update(self._send(find, _without(keys, known).unique().to_frame("key")))
         return known
 
     def _add_nodes(self, label: str, rows: pl.DataFrame) -> None:
@@ -204,7 +196,7 @@ class Neo4jStore(Store):
 
     def _add_concepts(self, names: pl.Series) -> None:
         existing = self._ids_of("Concept", names) if self._write("MATCH (c:KgtoolConcept) RETURN 1 LIMIT 1", {}) else {}
-        self._add_nodes("Concept", names.filter([name not in existing for name in names]).to_frame("name"))
+        self._add_nodes("Concept", _without(names, existing).to_frame("name"))
 
     def _add_vectors(self, vectors: pl.DataFrame) -> None:
         from tqdm import tqdm
@@ -219,6 +211,12 @@ class Neo4jStore(Store):
                 self._send(text, part)
                 bar.update(len(part))
         self._write(self._schema()["kgtool_embedding"], {})  # Last: Neo4j then fills it in the background.
+
+
+def _without(keys: pl.Series, known: Container[str]) -> pl.Series:
+    import polars as pl
+
+    return keys.filter(pl.Series([key not in known for key in keys], dtype=pl.Boolean))
 
 
 def _properties(names: list[str]) -> str:
