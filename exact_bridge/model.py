@@ -45,9 +45,8 @@ class EventModel(nn.Module):
     def __init__(self, card: Card, *, device: str = "auto") -> None:
         super().__init__()
         self.card, recipe = card, card.recipe
-        self.encoder = Encoder(
-            PerceptionSettings(recipe.model, recipe.pretrained), EmbeddingCache(home_folder()), device=device
-        )
+        settings = PerceptionSettings(recipe.model, recipe.pretrained, precision="float")  # int8 has no gradient.
+        self.encoder = Encoder(settings, EmbeddingCache(home_folder()), device=device)
         clip = self.encoder.clip
         if not clip.is_causal:
             raise KgtoolError(
