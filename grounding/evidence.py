@@ -102,8 +102,10 @@ class Evidence:
 
     def averaged(self, groups: Sequence[Ints]) -> "Evidence":
         """One row for each group of rows, which it covers in time."""
-        means = _combined([self], self.pairs, lambda parts: np.stack([parts[0][rows].mean(axis=0) for rows in groups]))
-        start_s, end_s = np.array([(self.start_s[rows].min(), self.end_s[rows].max()) for rows in groups]).T
+        rows, sizes = np.concatenate(groups), np.array([len(group) for group in groups], np.float32)
+        firsts = np.cumsum([0, *map(len, groups[:-1])])
+        means = _combined([self], self.pairs, lambda parts: (np.add.reduceat(parts[0][rows], firsts).T / sizes).T)
+        start_s, end_s = np.minimum.reduceat(self.start_s[rows], firsts), np.maximum.reduceat(self.end_s[rows], firsts)
         return replace(means, start_s=start_s, end_s=end_s, span=None)
 
     def _widened(self, pairs: Ints, columns: Ints) -> "Evidence":

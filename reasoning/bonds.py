@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -152,6 +153,7 @@ class Fixed(BondType):
 
     def __post_init__(self) -> None:
         self._factor = Factor(self.roles, self.energies[None].astype(np.float32))
+        self.path = self.path and cache(self.path)
 
     def factor(self, evidence: Evidence) -> Factor:
         return self._factor

@@ -12,8 +12,9 @@ from grounding.vocabulary import NO_OBJECT
 from kg.index import Floats, Ints
 from reasoning import succession
 from reasoning.bonds import BondType
+from reasoning.chain import Chain
 from reasoning.configuration import Configuration, Generator
-from reasoning.decoding import best_path, marginals
+from reasoning.decoding import best_path
 from reasoning.draft import Draft
 from reasoning.landscape import ACTION, OBJECT, ROLES, Factor, Landscape
 from reasoning.lattice import Candidates, candidates, neighbours_objects
@@ -52,12 +53,7 @@ class Reasoner:
         """One segment for each span that the evidence names; with no spans, as many as it finds."""
         evidence = Evidence.joined(replace(chunk, features=None) for chunk in chunks)
         groups = self.segment(evidence) if evidence.span is None else rows_by_span(evidence.span)
-        if not groups:
-            return Timeline(())
-        means = evidence.averaged(groups)
-        order = np.argsort(means.start_s, kind="stable")
-        segments = self.interpret(means[order], file)
-        return Timeline(tuple(segments[place] for place in np.argsort(order)))
+        return self.interpret(self.chain(evidence, groups), file) if groups else Timeline(())
 
     def segment(self, evidence: Evidence) -> list[Ints]:
         """The moments of each segment. Changing activity has a cost, and idle moments belong to none."""
@@ -100,28 +96,23 @@ class Reasoner:
         bonds = self.model.succession.energies(earlier.states, later.states)
         return np.where(same, 0, np.maximum(self.settings.switch_cost + bonds, self.settings.switch_cost / 4))
 
-    def interpret(self, evidence: Evidence, file: str = "") -> list[Segment]:
-        """A segment for each row, decoded jointly: rank 1 is the best sequence, which a row alone may not prefer."""
-        lattice = self.lattice(evidence, roles=self._roles, objects=12, actions=16, reach=1)
-        gaps = np.maximum(evidence.start_s[1:] - evidence.end_s[:-1], 0)
-        # Rows that start together, such as two looks at one image, do not follow each other.
-        strengths = np.append(0, np.exp(-gaps / self.settings.memory_s) * (np.diff(evidence.start_s) > 0))
+    def chain(self, evidence: Evidence, groups: Sequence[Ints]) -> Chain:
+        """The candidates of segments, each of which is a group of moments."""
+        means = evidence.averaged(groups)
+        order = np.argsort(means.start_s, kind="stable")
+        steps = self.lattice(means := means[order], roles=self._roles, objects=12, actions=16, reach=1)
+        return Chain(means, steps, np.argsort(order), self.model.succession, self.settings.memory_s)
 
-        def transitions(step: int) -> Floats:
-            return strengths[step] * self.model.succession.energies(lattice[step - 1].states, lattice[step].states)
-
-        energies = [step.energies for step in lattice]
-        temperature = self.settings.sequence_temperature if strengths.any() else self.settings.temperature
-        path, probabilities = best_path(energies, transitions), marginals(energies, transitions, temperature)
+    def interpret(self, chain: Chain, file: str = "", *, temperature: float | None = None) -> Timeline:
+        """Each segment with its configurations, of which the first is part of the best sequence."""
+        settings = self.settings
+        temperature = temperature or (settings.sequence_temperature if chain.strengths.any() else settings.temperature)
         segments: list[Segment] = []
-        for row, (step, best) in enumerate(zip(lattice, path, strict=True)):
-            before = (
-                (segments[-1].best, lattice[row - 1].states[path[row - 1]], float(strengths[row]))
-                if strengths[row]
-                else None
-            )
-            segments.append(self.described(evidence[row : row + 1], step, best, probabilities[row], file, before))
-        return segments
+        for place, probabilities in enumerate(chain.probabilities(temperature)):
+            strength, moment = float(chain.strengths[place]), chain.evidence[place : place + 1]
+            before = (segments[-1].best, chain.state(place - 1), strength) if strength else None
+            segments.append(self.described(moment, chain.steps[place], chain.best[place], probabilities, file, before))
+        return Timeline(tuple(segments[place] for place in chain.places))
 
     def lattice(self, evidence: Evidence, *, roles: int, objects: int, actions: int, reach: int) -> list[Candidates]:
         """Each row's candidates: for its best `objects`, and those of the rows within `reach`, their best `actions`."""
@@ -158,14 +149,8 @@ class Reasoner:
         before: tuple[Configuration, Ints, float] | None,
     ) -> Segment:
         """A segment with its configurations. `before` is the previous best, its state, and the bonds' strength."""
-        ranked = [
-            best,
-            *(
-                place
-                for place in np.argsort(-probabilities, kind="stable")[: max(RANKED, self.settings.alternatives + 1)]
-                if place != best
-            ),
-        ]
+        likeliest = np.argsort(-probabilities, kind="stable")[: max(RANKED, self.settings.alternatives + 1)]
+        ranked = [best, *likeliest[likeliest != best]]
         factors, configurations = self._factors(moment, step.states.shape[1]), []
         for place in ranked[: 1 + self.settings.alternatives]:
             draft = self._draft(step.states[place])

@@ -106,7 +106,10 @@ class Recognizer:
         return self._adaptation.evidence(evidence) if self._adaptation else evidence
 
     def timeline(self, evidence: Iterator[Evidence] | Sequence[Evidence], name: str = "") -> Timeline:
-        timeline = self.reasoner.timeline(map(self.adapted, evidence), file=name)
+        return self.named(self.reasoner.timeline(map(self.adapted, evidence), file=name))
+
+    def named(self, timeline: Timeline) -> Timeline:
+        """With each segment's name in the list of activities, if there is one."""
         return Timeline(tuple(map(self.activities.named, timeline))) if self.activities else timeline
 
     def front_end(self, recording: Recording) -> FrontEnd:

@@ -2,37 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
 from grounding.gaze import GazeOptions
 from kg.errors import KgtoolError, notices
 from kg.files import StrPath, file_digest, input_file
-from kg.index import Floats
 from kg.lexicon import is_verb
 from kg.terms import readings
 from study import supervised
 from study.adapter import Adapter, places
-from study.evaluation import Guess, Scores, labels_of, trimmed_scores, with_pairs
+from study.evaluation import labels_of, with_pairs
 from study.examples import Example, gather
 from study.manifest import Row, recordings_of
 from study.recognizer import Recognizer
 from study.refinement import refine
-from study.supervised import Case
+from study.validation import left_out_scores, make_folds
 
 Supervision = Literal["labels", "none"]
-MAX_FOLDS = 8
 FEWEST_TO_VALIDATE = 8
-TEMPERATURES = (0.7, 0.85, 1.0, 1.3)
-
-
-class Fold(NamedTuple):
-    seen: list[Case]
-    unseen: list[Case]
-    learned: supervised.Learned
 
 
 def train(
@@ -132,48 +122,13 @@ def _from_labels(recognizer: Recognizer, examples: Sequence[Example], base: Adap
     cases = supervised.cases_of(examples, recognizer)
     blend, report = supervised.USUAL_BLEND, dict[str, Any](labelled=len(cases))
     if len(cases) >= FEWEST_TO_VALIDATE:
-        report["left_out"], folds = _folds(cases, examples, recognizer)
-        blend = supervised.fit_blend(
-            [(case, fold.learned) for fold in folds for case in fold.unseen], examples, recognizer
-        )
-        bases = [replace(base, temperature=temperature) for temperature in TEMPERATURES]
-        trials = [(_left_out_scores(recognizer, examples, folds, trial, blend), trial) for trial in bases]
-        scores, base = min(trials, key=lambda trial: trial[0]["calibration_error"])
-        report |= scores
+        report["left_out"], folds = make_folds(cases, examples, recognizer.vocabulary)
+        left_out = [(case, fold.learned) for fold in folds for case in fold.unseen]
+        blend = supervised.fit_blend(left_out, examples, recognizer)
+        adapters = [supervised.assembled(base, fold.seen, fold.learned, blend, recognizer) for fold in folds]
+        temperature, scores = left_out_scores(recognizer, examples, folds, adapters)
+        base, report = replace(base, temperature=temperature), report | scores
     else:
         notices.warning("With fewer than %d labels, no accuracy can be estimated.", FEWEST_TO_VALIDATE)
     adapter = supervised.assembled(base, cases, supervised.learn(cases, recognizer.vocabulary), blend, recognizer)
     return replace(adapter, arrays=adapter.arrays | supervised.idle_head(examples), training=base.training | report)
-
-
-def _left_out_scores(
-    recognizer: Recognizer, examples: Sequence[Example], folds: Sequence[Fold], base: Adapter, blend: Floats
-) -> Scores:
-    guesses, rows, plain = [], [], recognizer.settings.changed(alternatives=0)
-    for fold in folds:
-        judge = recognizer.but(
-            adapter=supervised.assembled(base, fold.seen, fold.learned, blend, recognizer), settings=plain
-        )
-        timelines = {
-            number: judge.timeline([examples[number].evidence]) for number in {case.example for case in fold.unseen}
-        }
-        guesses += [Guess.of(timelines[case.example][case.row], judge) for case in fold.unseen]
-        rows += [examples[case.example].rows[case.row] for case in fold.unseen]
-    return trimmed_scores(guesses, rows, recognizer.knowledge.index)
-
-
-def _folds(cases: Sequence[Case], examples: Sequence[Example], recognizer: Recognizer) -> tuple[str, list[Fold]]:
-    """What is left out, and the folds: people if there are several, else recordings, else parts of the one."""
-    groupings: dict[str, list[Any]] = {
-        "people": [examples[case.example].rows[case.row].subject for case in cases],
-        "recordings": [case.example for case in cases],
-        "parts of one recording": [4 * place // len(cases) for place in range(len(cases))],
-    }
-    name, groups = next(
-        (name, groups) for name, groups in groupings.items() if len(set(groups)) > 1 and "" not in groups
-    )
-    fold_of, folds = np.unique(groups, return_inverse=True)[1] % MAX_FOLDS, []
-    for fold in np.unique(fold_of):
-        seen, unseen = (list(compress(cases, members)) for members in (fold_of != fold, fold_of == fold))
-        folds.append(Fold(seen, unseen, supervised.learn(seen, recognizer.vocabulary)))
-    return name, folds
