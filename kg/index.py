@@ -6,7 +6,7 @@ import copy
 import difflib
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -186,11 +186,13 @@ class Index:
             terms = map(self.find, (name, *singulars(name)))
             return [term for term in terms if term is not None and self.has_vector(term)][:1]
 
-        rows = []
-        for label in labels:
+        @cache
+        def summed(label: str) -> Floats:
             names = map(to_term, readings(label))
             terms = [term for name in names for term in known(name) or chain(*map(known, name.split("_")))]
-            rows.append(self.vectors(np.array(terms, int)).sum(axis=0))
+            return self.vectors(np.array(terms, int)).sum(axis=0)
+
+        rows = list(map(summed, labels))
         return unit_rows(np.array(rows, np.float32).reshape(len(rows), self.matrix.shape[1]))
 
     @cached_property

@@ -84,16 +84,15 @@ def evaluate(
     rows = with_pairs(rows, dict(recognizer.vocabulary.activities))
     _note_unknown_labels(rows, recognizer)
     recordings, numbers = recordings_of(rows, gaze)
-    result = workspace.infer(
-        recognizer, untrimmed(recordings) if whole else recordings, rows=() if whole else numbers, files=files
-    )
+    recordings = untrimmed(recordings) if whole else recordings
+    result = workspace.infer(recognizer, recordings, rows=() if whole else numbers, files=files)
     if result.failures:
         raise KgtoolError(
             f"{len(result.failures)} of {len(recordings)} recordings could not be read, so nothing was scored."
         )
     grouped = [[rows[number] for number in own] for own in numbers]
 
-    def scored(system: Recognizer, timelines: Sequence[Timeline], intervals: bool) -> Scores:
+    def scored(system: Recognizer, timelines: Sequence[Timeline], *, intervals: bool) -> Scores:
         if whole:
             return untrimmed_scores(timelines, grouped, system)
         guesses = [Guess.of(segment, system) for timeline in timelines for segment in timeline]
@@ -101,15 +100,12 @@ def evaluate(
             guesses, [row for own in grouped for row in own], system.knowledge.index, intervals=intervals
         )
 
-    plain = recognizer.but(settings=recognizer.settings.without_graph(), adapter=None, clip_features=None)
-    baselines = {
-        "no_graph": scored(
-            plain, [plain.recognize(one) for one in (untrimmed(recordings) if whole else recordings)], False
-        )
-    }
+    graphless = recognizer.settings.without_graph().changed(alternatives=0)
+    plain = recognizer.but(settings=graphless, adapter=None, clip_features=None)
+    baselines = {"no_graph": scored(plain, list(map(plain.recognize, recordings)), intervals=False)}
     if not whole:
         baselines["majority"] = trimmed_scores([majority(rows)] * len(rows), rows, recognizer.knowledge.index)
-    scores = scored(recognizer, [timeline for _, timeline in workspace.ledger.timelines(result.run)], True)
+    scores = scored(recognizer, [timeline for _, timeline in workspace.ledger.timelines(result.run)], intervals=True)
     notes = {"baselines": baselines, "departures": departures(recognizer), "overlap": overlap(recognizer, rows)}
     return {"run": result.run, **scores, **_by_familiarity(recognizer, result.timeline, rows, whole), **notes}
 

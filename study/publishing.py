@@ -12,8 +12,6 @@ from reasoning.configuration import Configuration
 from reasoning.timeline import Segment
 from study.ledger import Ledger, Run
 
-SEGMENTS_PER_PART = 250
-
 
 def catch_up(graph: KnowledgeGraph, ledger: Ledger) -> None:
     """Publish the runs that the graph lacks, and drop those that were deleted. Safe to repeat, and to interrupt."""
@@ -24,9 +22,9 @@ def catch_up(graph: KnowledgeGraph, ledger: Ledger) -> None:
             graph.store.withdraw(run_id)
             ledger.note(graph_id, run_id, published=False)
         for run in map(ledger.run, pending):
-            starts = range(0, max(run.segments, 1), SEGMENTS_PER_PART)
+            starts = range(0, max(run.segments, 1), graph.store.segments_at_once)
             for start in tqdm(starts, desc=f"Publishing run {run.id}", leave=False, disable=None, delay=2):
-                part = ledger.timeline(run.id, start=start, count=SEGMENTS_PER_PART)
+                part = ledger.timeline(run.id, start=start, count=graph.store.segments_at_once)
                 graph.store.publish(run_graph(run, enumerate(part, start + 1)))
             ledger.note(graph_id, run.id, published=True)
 

@@ -46,6 +46,8 @@ class Store(ABC):
 
     address: str
     """Names the graph in messages. Never holds a password."""
+    segments_at_once: int
+    """How much of a run to publish in one transaction."""
 
     @abstractmethod
     def query(self, text: str, parameters: Row, *, write: bool, timeout_s: float) -> tuple[list[str], list[list[Any]]]:

@@ -28,6 +28,8 @@ STATED_BY = "coalesce(r.kgtool, false) AND list_contains(CAST($sources AS STRING
 
 
 class EmbeddedStore(Store):
+    segments_at_once = 2500  # Each commit rewrites part of the file, however little it adds.
+
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         # Named for its format: a Ladybug that cannot read it finds no file, and kgtool rebuilds one.

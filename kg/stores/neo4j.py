@@ -26,6 +26,8 @@ BATCH_VECTORS = 2_000
 
 
 class Neo4jStore(Store):
+    segments_at_once = 250  # A transaction must fit the server's heap.
+
     def __init__(self, uri: str) -> None:
         if "@" in uri:
             raise KgtoolError("The Neo4j URI holds credentials. Put them in NEO4J_USERNAME and NEO4J_PASSWORD.")
