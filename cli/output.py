@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 Format = Literal["table", "json", "csv"]
 Row = dict[str, Any]
+NESTED = (dict, list, tuple)
 
 
 def print_rows(rows: Sequence[Row], format: Format, columns: Sequence[str] | None = None) -> None:
@@ -20,10 +21,8 @@ def print_rows(rows: Sequence[Row], format: Format, columns: Sequence[str] | Non
 
         write_csv(({name: _flat(value) for name, value in row.items()} for row in rows), sys.stdout, columns)
     elif rows:
-        cells = [list(columns), *([_shown(row.get(name)) for name in columns] for row in rows)]
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        cells.insert(1, ["-" * min(width, 60) for width in widths])
-        print("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in cells))
+        lines = zip(*(_column(name, rows) for name in columns), strict=True)
+        print("\n".join("  ".join(line).rstrip() for line in lines))
     else:
         print("No results.", file=sys.stderr)
 
@@ -39,24 +38,36 @@ def print_record(record: Row, format: Format) -> None:
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(_finite(value), ensure_ascii=False, default=str))
+    print(_json(value))
+
+
+def _json(value: Any) -> str:
+    return json.dumps(_finite(value), ensure_ascii=False, default=str)
+
+
+def _column(name: str, rows: Sequence[Row]) -> list[str]:
+    """A table's heading, rule and cells, all of one width."""
+    cells = [_shown(row.get(name)) for row in rows]
+    width = max(len(name), *map(len, cells))
+    return [cell.ljust(width) for cell in (name, "-" * min(width, 60), *cells)]
 
 
 def _finite(value: Any) -> Any:
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
     if isinstance(value, dict):
         return {name: _finite(item) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_finite(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return [_finite(item) for item in value] if isinstance(value, NESTED) else value
 
 
 def _flat(value: Any) -> Any:
-    if isinstance(value, bool | dict | list | tuple):
-        return json.dumps(_finite(value), ensure_ascii=False, default=str)
-    return _finite(value)
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return _json(value) if isinstance(value, NESTED) else _finite(value)
 
 
 def _shown(value: Any) -> str:
-    value = _flat(value)
-    text = "" if value is None else f"{round(value, 3):.12g}" if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return f"{round(value, 3):.12g}" if math.isfinite(value) else ""
+    text = "" if value is None else str(_flat(value))
     return text if text.isprintable() else repr(text)[1:-1]

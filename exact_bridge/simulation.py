@@ -1,6 +1,7 @@
 """Events from ordinary video, by the log-intensity threshold model. It has no noise and no refractory time."""
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,9 @@ from kg.index import ranges
 
 DARKEST = 8.0
 """Added to grey levels, so that noise in the dark does not fire without end."""
+TICKS = 2**16 - 1
+"""Between two frames. 16-bit numbers sort in linear time."""
+FRAMES_PER_WRITE = 64
 
 
 def simulate(video: StrPath, out: StrPath, *, threshold: float = 0.2, width: int = 240) -> int:
@@ -45,11 +49,13 @@ def simulated(footage: Footage, size: Size, threshold: float) -> Iterator[Events
     yield Events(np.zeros(1, np.int64), np.zeros(1, np.uint16), np.zeros(1, np.uint16), np.zeros(1, bool), size)
     for frame, now in enumerate(levels):
         crossings = np.trunc((now - fired_at) / threshold).astype(int)
-        pixel, nth = ranges(np.ones_like(crossings), np.abs(crossings) + 1)
+        firing = np.flatnonzero(crossings)
+        which, nth = ranges(np.ones_like(firing), np.abs(crossings[firing]) + 1)
+        pixel = firing[which]
         level = fired_at[pixel] + np.sign(crossings[pixel]) * nth * threshold
         share = np.clip((level - before[pixel]) / (now[pixel] - before[pixel] + 1e-12), 0, 1)
-        order = np.argsort(share, kind="stable")
-        t_us = times_us[frame] + share[order] * (times_us[frame + 1] - times_us[frame])
+        order = np.argsort(ticks := (share * TICKS).astype(np.uint16), kind="stable")
+        t_us = times_us[frame] + ticks[order] / TICKS * (times_us[frame + 1] - times_us[frame])
         y, x = np.divmod(pixel[order], size[0])
         yield Events(t_us.astype(np.int64), x.astype(np.uint16), y.astype(np.uint16), crossings[pixel[order]] > 0, size)
         fired_at, before = fired_at + crossings * threshold, now
@@ -76,8 +82,9 @@ def _write_hdf5(pieces: Iterator[Events], size: Size, out: Path) -> int:
                 f"events/{name}", data=empty, maxshape=(None,), chunks=(1 << 16,), compression="lzf", shuffle=True
             )
         stored = dict(file["events"])
-        for piece in filter(len, pieces):
-            for name, values in _columns(piece).items():
-                stored[name].resize((len(stored[name]) + len(values),))
-                stored[name][-len(values) :] = values
+        while some := list(islice(pieces, FRAMES_PER_WRITE)):
+            written = len(stored["t"])
+            for name, values in _columns(Events.joined(some, size)).items():
+                stored[name].resize((written + len(values),))
+                stored[name][written:] = values
         return len(stored["t"])

@@ -21,6 +21,7 @@ from study.outputs import check_output
 from study.overlay import write_overlay
 
 Kind = Literal["csv", "json", "eaf", "boris", "vtt", "mp4"]
+Writer = Callable[[Path], object]
 
 
 def export(
@@ -33,23 +34,14 @@ def export(
     if blank and kind not in ("eaf", "boris"):
         raise KgtoolError("--blank goes with --to eaf or --to boris.")
     run_id, out = ledger.run(run).id, Path(out)
-    provenance, recordings = ledger.provenance(run_id), ledger.timelines(run_id)
-    words = provenance["verbs"], provenance["nouns"]
-    codings = [Coding.of(Path(source.path), Timeline(()) if blank else timeline) for source, timeline in recordings]
-    writers: dict[Path, Callable[[Path], object]] = {}
+    writers: dict[Path, Writer]
     if kind in ("csv", "json"):
-        writers[out] = partial(_write_table, run_id, ledger.timeline(run_id), kind)
-    elif kind == "boris":
-        writers[out] = partial(write_boris, codings, *words)
+        writers = {out: partial(_write_table, run_id, ledger.timeline(run_id), kind)}
     else:
-        for file, (source, timeline), coding in zip(_files(out, kind, codings), recordings, codings, strict=True):
-            writers[file] = {
-                "eaf": partial(write_elan, coding, *words, folder=file.parent),
-                "vtt": partial(_write_vtt, coding),
-                "mp4": partial(_write_mp4, source, timeline),
-            }[kind]
+        writers = _coding_writers(ledger, run_id, kind, out, blank=blank)
+    inputs = inputs_of(ledger, run_id)
     for file in writers:
-        check_output(file, force=force, inputs=inputs_of(ledger, run_id))
+        check_output(file, force=force, inputs=inputs)
     for file, write in writers.items():
         with replacing(file) as draft:
             write(draft)
@@ -71,6 +63,23 @@ def reopened(source: Source) -> tuple[Footage, Gaze | None]:
     footage = open_footage(recording.path)
     gaze = read_gaze(recording.gaze, Scene.of(footage), recording.gaze_options) if recording.gaze else None
     return footage, gaze
+
+
+def _coding_writers(ledger: Ledger, run_id: str, kind: Kind, out: Path, *, blank: bool) -> dict[Path, Writer]:
+    """For the formats that keep recordings apart: each file, and what writes it."""
+    provenance, recordings = ledger.provenance(run_id), ledger.timelines(run_id)
+    words = provenance["verbs"], provenance["nouns"]
+    codings = [Coding.of(Path(source.path), Timeline(()) if blank else timeline) for source, timeline in recordings]
+    if kind == "boris":
+        return {out: partial(write_boris, codings, *words)}
+    return {
+        file: {
+            "eaf": partial(write_elan, coding, *words, folder=file.parent),
+            "vtt": partial(_write_vtt, coding),
+            "mp4": partial(_write_mp4, source, timeline),
+        }[kind]
+        for file, (source, timeline), coding in zip(_files(out, kind, codings), recordings, codings, strict=True)
+    }
 
 
 def _files(out: Path, kind: str, codings: list[Coding]) -> list[Path]:

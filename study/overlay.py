@@ -1,7 +1,7 @@
 """A video with the gaze, and what is being done, drawn on it."""
 
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import av
@@ -29,9 +29,9 @@ def write_overlay(footage: Footage, gaze: Gaze | None, timeline: Timeline, file:
     pictures = footage.pictures(np.arange(len(times)), MAX_SHORT_SIDE_PX)
     with av.open(str(file), "w", format="mp4", options={"movflags": "faststart"}) as output:
         stream = output.add_stream(
-            "libx264", rate=max(1, round(len(times) / (footage.duration_s or 1))), options={"preset": "veryfast"}
+            "libx264", rate=max(1, round(len(times) / (footage.duration_s or 1))), options={"preset": "superfast"}
         )
-        stream.codec_context.time_base = TICK
+        stream.codec_context.time_base, stream.codec_context.thread_type = TICK, "FRAME"
         for number, picture in enumerate(tqdm(pictures, desc="Drawing", total=len(times), leave=False, disable=None)):
             if number == 0:
                 stream.width, stream.height = (side - side % 2 for side in picture.size)
@@ -49,10 +49,18 @@ def annotated(picture: Image.Image, point: Floats, caption: str = "") -> Image.I
         pen.circle(centre, 5 * unit, outline="white", width=unit)
         pen.circle(centre, 4 * unit, outline="red", width=unit)
     if caption:
-        pen.text(
-            (2 * unit, 2 * unit), caption, "white", _font(7 * unit), stroke_width=max(1, unit // 2), stroke_fill="black"
-        )
+        drawn.paste(lettering := _lettering(caption, unit), (2 * unit, 2 * unit), lettering)
     return drawn
+
+
+@lru_cache(maxsize=1)
+def _lettering(caption: str, unit: int) -> Image.Image:
+    """Drawn once for all the frames of a segment."""
+    line, font, outline = " ".join(caption.split()), _font(7 * unit), max(1, unit // 2)
+    _, _, right, bottom = map(int, font.getbbox(line, stroke_width=outline))
+    lettering = Image.new("RGBA", (right + outline, bottom + outline))
+    ImageDraw.Draw(lettering).text((outline, outline), line, "white", font, stroke_width=outline, stroke_fill="black")
+    return lettering
 
 
 @cache
