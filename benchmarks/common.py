@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -70,6 +71,13 @@ def extract_home() -> Path:
     return home
 
 
+def cold_home() -> Path:
+    """The extract's graph, with no embedding and no run."""
+    home = scratch()
+    kgtool(home, "load-conceptnet", EXTRACT, "--numberbatch", VECTORS)
+    return home
+
+
 def words(data_set: str) -> list[object]:
     return ["--verbs", DATA / data_set / "verbs.txt", "--nouns", DATA / data_set / "nouns.txt"]
 
@@ -77,6 +85,15 @@ def words(data_set: str) -> list[object]:
 def epic_words() -> list[object]:
     classes = DATA / "labels/epic100"
     return ["--verbs", classes / "EPIC_100_verb_classes.csv", "--nouns", classes / "EPIC_100_noun_classes.csv"]
+
+
+def run_parts(*parts: Callable[[], None]) -> None:
+    """Run those that the command line names; by default, all."""
+    named = {part.__name__.replace("_", "-"): part for part in parts}
+    if unknown := set(sys.argv[1:]) - set(named):
+        sys.exit(f"There is no part {min(unknown)!r}. The parts are: {', '.join(named)}.")
+    for name in sys.argv[1:] or named:
+        named[name]()
 
 
 def show(*cells: object) -> None:

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.common import BUILD, DATA, extract_home, kgtool, scratch, show, timed, words
+from benchmarks.common import BUILD, DATA, extract_home, kgtool, run_parts, scratch, show, timed, words
 from exact_bridge import open_events, simulate
 from exact_bridge.afe import Framing, adaptive_cuts
 from exact_bridge.card import Recipe
@@ -36,6 +36,7 @@ ABLATIONS = {
     "UE, with the smooth L1 loss": {"regularisation": 0},
     "no motion maps": {"motion_maps": False},
     "frames of a fixed time": {"framing": Framing("time")},
+    "frames of a fixed count": {"framing": Framing("count")},
 }
 
 
@@ -110,5 +111,4 @@ def _accuracy(found: list[dict]) -> float:
 
 if __name__ == "__main__":
     extract_home()
-    for part in sys.argv[1:] or ["speed", "signs", "ablations", "bridge"]:
-        globals()[part]()
+    run_parts(speed, signs, ablations, bridge)

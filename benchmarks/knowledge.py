@@ -11,7 +11,7 @@ import time
 
 import networkx as nx
 
-from benchmarks.common import EXTRACT, VECTORS, epic_words, kgtool, quickest, scratch, show, timed
+from benchmarks.common import EXTRACT, VECTORS, epic_words, kgtool, quickest, run_parts, scratch, show, timed
 from benchmarks.synthetic import stand_in
 from kg import KnowledgeGraph
 from kg.conceptnet import read_assertions
@@ -104,5 +104,4 @@ def neo4j_full() -> None:
 
 if __name__ == "__main__":
     os.environ["NEO4J_PASSWORD"] = PASSWORD
-    for part in sys.argv[1:] or ["embedded", "neo4j", "neo4j-full"]:
-        {"embedded": embedded, "neo4j": neo4j, "neo4j-full": neo4j_full}[part]()
+    run_parts(embedded, neo4j, neo4j_full)

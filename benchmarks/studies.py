@@ -5,14 +5,12 @@ Arguments: any of `ray`, `ledger` and `report`.
 
 import json
 import shutil
-import sys
 import time
 from dataclasses import replace
 from functools import partial
 
-from benchmarks.common import kgtool, quickest, scratch, show, words
+from benchmarks.common import cold_home, kgtool, quickest, run_parts, scratch, show, words
 from benchmarks.footage import long_video
-from benchmarks.video_speed import cold_home
 from kg import KnowledgeGraph
 from kg.files import file_digest
 from reasoning import Timeline
@@ -78,5 +76,4 @@ def report() -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["ray", "ledger", "report"]:
-        globals()[part]()
+    run_parts(ray, ledger, report)

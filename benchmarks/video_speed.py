@@ -1,48 +1,38 @@
-"""`infer` on VIDEO_MINUTES (by default ten) of 720p at 30 fps, whole process and cold cache, beside the plain recipe.
+"""`infer` on ten minutes of 720p at 30 fps, whole process and cold cache, beside the plain recipe.
 
 Arguments: any of `presets`, `encoder`, `memory`, `stream` and `vocabularies`.
 """
 
 import os
-import shutil
-import sys
 import time
 from itertools import islice
 from pathlib import Path
 
 import av
 import numpy as np
+import open_clip
+import torch
+from PIL import Image
 
-from benchmarks.common import DATA, epic_words, extract_home, kgtool, scratch, show, words
+from benchmarks.common import DATA, cold_home, epic_words, extract_home, kgtool, run_parts, scratch, show, words
 from benchmarks.footage import FPS, long_video
+from grounding.clip import Clip
+from grounding.weights import weights_folder
+from study import Recognizer, find_recordings, read_vocabulary
 
-MINUTES = int(os.environ.get("VIDEO_MINUTES", 10))
-
-
-def cold_home() -> Path:
-    """The extract's graph, with no embedding and no run."""
-    return shutil.copytree(
-        extract_home(), scratch() / "home", ignore=shutil.ignore_patterns("embeddings.*", "ledger.*")
-    )
-
-
-def plain_model():
-    import open_clip
-
-    model, _, prepare = open_clip.create_model_and_transforms("ViT-B-32-quickgelu", "openai")
-    return model.eval(), prepare
+MINUTES = 10
+WARMING_FRAMES, TIMED_FRAMES = 5, 300
 
 
 def plain_seconds(video: Path, frames: int) -> float:
-    """open_clip ViT-B/32 in fp32 on every frame, one at a time: 150 frames, scaled, and without its start-up."""
-    import torch
-
-    model, prepare = plain_model()
+    """open_clip ViT-B/32 in fp32 on every frame, one at a time: a part, scaled, and without its start-up."""
+    model, _, prepare = open_clip.create_model_and_transforms("ViT-B-32-quickgelu", "openai")
+    model, done = model.eval(), []
     with av.open(str(video)) as container, torch.inference_mode():
-        for number, frame in enumerate(islice(container.decode(video=0), 155)):
-            start = time.perf_counter() if number <= 5 else start  # noqa: F821
+        for frame in islice(container.decode(video=0), WARMING_FRAMES + TIMED_FRAMES):
             model.encode_image(prepare(frame.to_image())[None])
-    return (time.perf_counter() - start) * frames / 150
+            done.append(time.perf_counter())
+    return (done[-1] - done[WARMING_FRAMES - 1]) * frames / TIMED_FRAMES
 
 
 def presets() -> None:
@@ -61,30 +51,25 @@ def presets() -> None:
 
 
 def encoder() -> None:
-    import torch
-    from PIL import Image
-
-    from grounding.clip import Clip
-
-    pictures = [Image.open(file).crop((152, 100, 488, 436)) for file in sorted(DATA.glob("egtea/*.jpg"))[:96]]
-    (model, prepare), ours = plain_model(), Clip("ViT-B-32-quickgelu", "openai")
-    ways = {
-        "open_clip, fp32, batches of 32": (
-            32,
-            lambda batch: model.encode_image(torch.stack(list(map(prepare, batch))), normalize=True).numpy(),
-        ),
-        f"kgtool, {ours.dtype}": (8, ours.images),
-    }
-    embeddings = []
-    with torch.inference_mode():
-        for name, (size, encode) in ways.items():
-            encode(pictures[:size])
+    """Real crops, preprocessing included. The two take turns, and each has its quickest of three."""
+    crops = [Image.open(file).crop((152, 100, 488, 436)) for file in sorted(DATA.glob("egtea/*.jpg"))]
+    for name, pictures in (
+        (("ViT-B-32-quickgelu", "openai"), crops[::4][:96]),
+        (("ViT-B-16-SigLIP2", "webli"), crops[::13][:32]),
+    ):
+        model, _, prepare = open_clip.create_model_and_transforms(f"local-dir:{weights_folder(*name)}")
+        ours, seconds = Clip(*name), []
+        for _ in range(3):
             start = time.perf_counter()
-            embeddings.append(
-                np.concatenate([encode(pictures[at : at + size]) for at in range(0, len(pictures), size)])
-            )
-            show(name, f"{len(pictures) / (time.perf_counter() - start):.1f} images a second")
-    show("least cosine", f"{(embeddings[0] * embeddings[1]).sum(axis=1).min():.4f}")
+            with torch.inference_mode():
+                batches = torch.stack(list(map(prepare, pictures))).split(32)
+                exact = torch.cat([model.eval().encode_image(batch, normalize=True) for batch in batches]).numpy()
+            middle = time.perf_counter()
+            quick = np.concatenate([ours.images(pictures[at : at + 8]) for at in range(0, len(pictures), 8)])
+            seconds.append((middle - start, time.perf_counter() - middle))
+        plain, tuned = len(pictures) / np.min(seconds, axis=0)
+        rates = f"open_clip, fp32, batches of 32: {plain:.1f} images a second", f"{ours.dtype}: {tuned:.1f}"
+        show(name[0], *rates, f"{tuned / plain:.2f} times", f"least cosine {(exact * quick).sum(axis=1).min():.4f}")
 
 
 def memory() -> None:
@@ -96,8 +81,6 @@ def memory() -> None:
 
 
 def stream() -> None:
-    from study import Recognizer, read_vocabulary
-
     extract_home()
     with av.open(str(long_video(MINUTES))) as container:
         frames = [frame.to_ndarray(format="rgb24") for frame in islice(container.decode(video=0), 10 * FPS)]
@@ -116,14 +99,33 @@ def stream() -> None:
 
 
 def vocabularies() -> None:
-    """Two minutes of video with the prompts cached and the frames not; then all cached, which leaves the reasoning."""
-    home = cold_home()
-    for start, (name, options) in enumerate({"97 x 300": epic_words(), "--open": ["--open"]}.items()):
-        kgtool(home, "infer", DATA / "egtea" / next(DATA.glob("egtea/*.jpg")).name, *options, "--preset", "fast")
-        runs = [kgtool(home, "infer", long_video(2, start=start), *options, "--preset", "fast") for _ in range(2)]
-        show(f"{name}, fast", runs[0], f"with no encoding: {runs[1]}")
+    """Two minutes of video, with the prompts cached and the frames not."""
+    home, video = extract_home(), long_video(2)
+    for preset in ("fast", "best"):
+        runs = []
+        for options in (words("gtea"), epic_words(), ["--open"]):
+            kgtool(home, "infer", video, *options, "--preset", preset)
+            runs.append(kgtool(home, "infer", _unseen_copy(video), *options, "--preset", preset))
+        share = _reasoning_seconds(video, preset) / runs[1].seconds
+        show(f"{preset}: 10 x 16, 97 x 300, --open", *runs, f"reasoning at 97 x 300: {share:.1%}")
+
+
+def _unseen_copy(video: Path) -> Path:
+    """The same frames in a file with another hash: MP4 ignores a `free` box."""
+    copy = scratch() / video.name
+    copy.write_bytes(video.read_bytes() + b"\0\0\0\x18free" + os.urandom(16))
+    return copy
+
+
+def _reasoning_seconds(video: Path, preset: str) -> float:
+    """From the graph to the energy's tables, and from the evidence to the timeline."""
+    vocabulary, start = read_vocabulary(*epic_words()[1::2]), time.perf_counter()
+    recognizer = Recognizer(vocabulary, preset, announce=False)
+    built = time.perf_counter() - start
+    evidence, start = list(recognizer.evidence(*find_recordings([video]))), time.perf_counter()
+    recognizer.timeline(evidence)
+    return built + time.perf_counter() - start
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["presets", "encoder", "memory", "stream", "vocabularies"]:
-        globals()[part]()
+    run_parts(presets, encoder, memory, stream, vocabularies)
