@@ -14,6 +14,8 @@ from study.recognizer import Recognizer
 THREADS_PER_WORKER = 4
 """Beyond this, more copies of the model do better than more threads."""
 RETRIES = 3
+OPEN_TO_OTHER_MACHINES = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
+"""Ray reads it at import, on Linux too. Unless it is 0, Ray swaps even a given 127.0.0.1 for an outer address."""
 _recognizers: dict[str, Recognizer] = {}
 """A worker process's recognizer, which keeps its models from one recording to the next."""
 
@@ -23,13 +25,14 @@ def on_ray(
 ) -> Iterator[tuple[int, Outcome]]:
     """Files must have the same paths on every node. Each node reads the graph with its own NEO4J_PASSWORD."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    if address == "local":
+        os.environ[OPEN_TO_OTHER_MACHINES] = "0"
     try:
         import ray
     except ImportError:
         raise KgtoolError("--ray needs the `ray` extra: in kgtool's folder, run pip install '.[ray]'.") from None
     try:
-        local = {"include_dashboard": False, "_node_ip_address": "127.0.0.1"} if address == "local" else {}
-        ray.init(address, log_to_driver=False, logging_level="ERROR", **local)
+        ray.init(address, include_dashboard=False, log_to_driver=False, logging_level="ERROR")
     except (ConnectionError, ValueError) as error:
         raise KgtoolError(f"Ray cannot be reached at {address} ({error}).") from None
     try:

@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from unittest import mock
 
+import psutil
 import pytest
 
 from study import Ledger, Workspace, find_recordings
@@ -169,3 +170,20 @@ def test_ray_survives_a_dead_worker_and_a_stopped_neo4j(cluster, neo4j, neo4j_se
 def test_ray_runs_the_real_model_as_one_process_does(cluster, clip, kgtool):
     command = ("infer", COFFEE, *COFFEE_WORDS, "--preset", "fast", "--format", "json")
     assert kgtool(*command, "--ray", cluster[0]).json["segments"] == kgtool(*command).json["segments"]
+
+
+def test_a_local_ray_listens_on_loopback_alone(files, tmp_path):
+    code = BATCH.replace("sys.argv[1:])", "sys.argv[1:]), ray='local'")
+    environment = os.environ | {
+        "PYTHONPATH": str(ROOT),
+        "SCRIPTED_LOG": str(log := tmp_path / "log"),
+        "SCRIPTED_DELAY_S": "0.3",
+    }
+    with psutil.Popen([sys.executable, "-c", code, *files], env=environment, stdout=subprocess.DEVNULL) as driver:
+        wait_for(lambda: log.exists() or driver.poll() is not None)
+        addresses = set()
+        for process in (driver, *driver.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                addresses |= {one.laddr.ip for one in process.net_connections() if one.status == psutil.CONN_LISTEN}
+    assert driver.returncode == 0
+    assert {address.removeprefix("::ffff:") for address in addresses} == {"127.0.0.1"}
