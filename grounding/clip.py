@@ -53,7 +53,8 @@ class Clip:
             255 * torch.tensor(config[key], device=self.device).view(3, 1, 1) for key in ("mean", "std")
         )
         self._pool = getattr(getattr(self.model.visual, "trunk", None), "attn_pool", None)
-        self._int8 = int8.Int8()
+        # Rounding SigLIP's first block now and then changes a whole embedding.
+        self._int8 = int8.Int8(exact=(own for name, own in self.model.named_parameters() if "trunk.blocks.0." in name))
         stem = next((layer for layer in self.model.visual.modules() if isinstance(layer, torch.nn.Conv2d)), None)
         self._picture_tokens = (self.side_px // stem.stride[0]) ** 2 if stem else int8.TOKENS_AT_ONCE
 

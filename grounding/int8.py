@@ -5,6 +5,7 @@ So inputs and weights are first turned by the same small rotation, which spreads
 product as it was. Each token has its own scale, so an embedding does not depend on the rest of its batch.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -24,18 +25,27 @@ def is_supported(device: torch.device) -> bool:
 
 
 class Int8(TorchFunctionMode):
-    """As `torch.autocast` is for half precision. Weights are packed at first use, and must not change afterwards."""
+    """As `torch.autocast` is for half precision. Weights are packed at first use, and must not change afterwards.
 
-    def __init__(self) -> None:
+    The layers of the weights in `exact` are left as they are.
+    """
+
+    def __init__(self, exact: Iterable[Tensor]) -> None:
         super().__init__()
+        self._exact = {weight.data_ptr() for weight in exact}
         self._rotation = _hadamard(ROTATED_CHANNELS)
         self._packed: dict[tuple[int, torch.Size], tuple[Tensor, Tensor, Tensor]] = {}
         self._latest: tuple[Tensor, Tensor, Tensor] | None = None
 
     def __torch_function__(self, func: Any, types: Any, args: tuple = (), kwargs: dict | None = None) -> Any:
-        if func is torch.nn.functional.linear and len(args) == 3 and _is_worth_rounding(*args):
+        if func is torch.nn.functional.linear and len(args) == 3 and self._rounds(*args):
             return self._linear(*args)
         return func(*args, **kwargs or {})
+
+    def _rounds(self, tokens: Tensor, weight: Tensor, bias: Tensor | None) -> bool:
+        """Layers that see one token a picture cost nothing, and their errors would reach the result undiluted."""
+        many, fits = tokens.ndim == 3 and tokens.shape[1] > 1, weight.shape[1] % ROTATED_CHANNELS == 0
+        return many and fits and bias is not None and weight.data_ptr() not in self._exact
 
     def _linear(self, tokens: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         if (key := (weight.data_ptr(), weight.shape)) not in self._packed:
@@ -63,11 +73,6 @@ class Int8(TorchFunctionMode):
         turned = (rows.reshape(-1, ROTATED_CHANNELS) @ self._rotation).view(-1, rows.shape[-1])
         extent = torch.maximum(turned.amax(dim=1, keepdim=True), -turned.amin(dim=1, keepdim=True))
         return turned, extent.clamp_min_(1e-12) / largest
-
-
-def _is_worth_rounding(tokens: Tensor, weight: Tensor, bias: Tensor | None) -> bool:
-    """The layers that see one token a picture cost nothing, and their errors would reach the result undiluted."""
-    return tokens.ndim == 3 and tokens.shape[1] > 1 and bias is not None and weight.shape[1] % ROTATED_CHANNELS == 0
 
 
 def _hadamard(size: int) -> Tensor:
