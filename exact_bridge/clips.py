@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from exact_bridge.afe import Framing
 from exact_bridge.frames import Frames
@@ -16,6 +15,7 @@ from grounding.evidence import Recording, Span
 from grounding.moments import span_bounds
 from kg.files import digest, file_digest
 from kg.index import Floats
+from kg.progress import progress
 
 JITTERS = 12
 
@@ -34,7 +34,7 @@ def framed(clips: Sequence[Clip], framing: Framing) -> Iterator[tuple[int, Frame
     numbers: dict[Path, list[int]] = {}
     for number, clip in enumerate(clips):
         numbers.setdefault(clip.path, []).append(number)
-    with tqdm(desc="Clips", total=len(clips), leave=False, disable=None, delay=2) as bar:
+    with progress(desc="Clips", total=len(clips)) as bar:
         for path, own in numbers.items():
             file, spans = open_events(path), tuple(Span(clips[number].start_s, clips[number].end_s) for number in own)
             for place, events in file.clips(span_bounds(Recording(path, "", spans=spans), file.duration_s).tolist()):

@@ -111,10 +111,8 @@ def objective(events: Gaussian, texts: Gaussian, labels: Tensor, recipe: Recipe)
         standardised(own.mean).detach(), standardised(texts.mean[labels, 0]).detach(), own.deviation.square()
     )
     for side in (own, texts):
-        samples = side.samples()
-        loss += recipe.smooth_l1 * functional.smooth_l1_loss(
-            samples, standardised(side.fused).expand_as(samples)
-        )  # Eq. 4
+        samples, fused = side.samples(), standardised(side.fused)
+        loss += recipe.smooth_l1 * functional.smooth_l1_loss(samples, fused.expand_as(samples))  # Eq. 4
         loss += recipe.regularisation * side.deviation.square().mean()  # Eq. 5
     return loss
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from tqdm import tqdm
 
 from exact_bridge.events import Events, Size
 from grounding.video import Footage, open_footage
 from kg.errors import KgtoolError
 from kg.files import StrPath
 from kg.index import ranges
+from kg.progress import progress
 
 DARKEST = 8.0
 """Added to grey levels, so that noise in the dark does not fire without end."""
@@ -36,9 +36,7 @@ def simulate(video: StrPath, out: StrPath, *, threshold: float = 0.2, width: int
 def simulated(footage: Footage, size: Size, threshold: float) -> Iterator[Events]:
     """A pixel fires each time its log intensity, taken as linear between frames, moves by `threshold`."""
     times_us, frames = footage.frame_times_s * 1e6, np.arange(len(footage.frame_times_s))
-    pictures = tqdm(
-        footage.pictures(frames, min(size)), desc="Simulating", total=len(frames), leave=False, disable=None
-    )
+    pictures = progress(footage.pictures(frames, min(size)), desc="Simulating", total=len(frames))
     levels = (
         np.log(np.asarray(picture.convert("L").resize(size, Image.Resampling.BOX), float).ravel() + DARKEST)
         for picture in pictures

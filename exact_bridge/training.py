@@ -11,7 +11,6 @@ import torch
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
-from tqdm import tqdm
 
 from exact_bridge.card import Card, Recipe
 from exact_bridge.clips import Clip, framed, jittered_motion
@@ -20,6 +19,7 @@ from exact_bridge.frames import MOTION_FEATURES
 from exact_bridge.model import EventModel
 from kg.errors import KgtoolError, notices
 from kg.files import StrPath, digest, file_digest, input_file, replacing
+from kg.progress import progress
 
 HEAD_RATE, BACKBONE_RATE, FINAL_SHARE, WEIGHT_DECAY = 1e-3, 1e-5, 0.1, 2e-4
 VALIDATION_SHARE = 0.1
@@ -52,7 +52,7 @@ def train(
         trainer = Trainer(model, clips, np.searchsorted(classes, labels))
         checkpoint = Path(out) / "event-model-checkpoint.safetensors"
         history = trainer.restore(checkpoint, fingerprint)
-        for epoch in tqdm(range(len(history), recipe.epochs), desc="Epochs", leave=False, disable=None):
+        for epoch in progress(range(len(history), recipe.epochs), desc="Epochs"):
             trainer.run_epoch(epoch)
             history.append(trainer.validate())
             if history[-1]["loss"] <= min(row["loss"] for row in history):

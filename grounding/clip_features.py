@@ -8,7 +8,6 @@ from typing import Literal
 
 import numpy as np
 from PIL import ImageOps
-from tqdm import tqdm
 
 from grounding.cache import EmbeddingCache
 from grounding.moments import Moments
@@ -16,6 +15,7 @@ from grounding.video import Footage
 from kg.errors import KgtoolError
 from kg.files import digest, file_digest, input_file
 from kg.index import Floats, unit_rows
+from kg.progress import progress
 
 CLIP_S, CLIP_FRAMES, SIDE_PX = 2.0, 16, 224
 
@@ -39,7 +39,7 @@ class ClipFeatures:
         if new := {key: clip for key, clip in zip(keys, clips, strict=True) if key not in found}:
             times = (np.array(list(new.values()))[:, None] + np.arange(CLIP_FRAMES) / CLIP_FRAMES) * CLIP_S
             pictures = footage.pictures(footage.frames_at(times.ravel()), SIDE_PX)
-            for key in tqdm(new, desc=f"Clips of {footage.path.name}", leave=False, disable=None, delay=2):
+            for key in progress(new, desc=f"Clips of {footage.path.name}"):
                 frames = [
                     np.asarray(ImageOps.fit(picture, (SIDE_PX, SIDE_PX))) for picture in islice(pictures, CLIP_FRAMES)
                 ]

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
-from tqdm import tqdm
 
 from grounding import hands
 from grounding.cache import EmbeddingCache
 from grounding.settings import PerceptionSettings, View
 from kg.files import digest
 from kg.index import Floats, unit_rows
+from kg.progress import progress
 
 if TYPE_CHECKING:
     from grounding.clip import Clip
@@ -47,7 +47,7 @@ class Encoder:
         keys = {digest(self.identity, text): text for text in texts if text not in self._texts}
         self._texts |= {keys[key]: vector for key, vector in self.cache.get(list(keys)).items()}
         new = [key for key, text in keys.items() if text not in self._texts]
-        with tqdm(desc="Encoding new prompts", total=len(new), leave=False, disable=None, delay=2) as bar:
+        with progress(desc="Encoding new prompts", total=len(new)) as bar:
             for start in range(0, len(new), TEXT_BATCH):
                 batch = new[start : start + TEXT_BATCH]
                 vectors = dict(zip(batch, self.clip.texts([keys[key] for key in batch]), strict=True))

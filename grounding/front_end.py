@@ -1,13 +1,10 @@
 """The front end for video and images."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
-from typing import TypeVar
 
 import numpy as np
 from PIL import Image
-from tqdm import tqdm
 
 from grounding.clip_features import ClipFeatures
 from grounding.embedded import Embedded
@@ -20,9 +17,9 @@ from grounding.video import Footage, open_footage
 from kg.errors import notices
 from kg.files import digest, file_digest
 from kg.index import Floats, Ints
+from kg.progress import progress, read_ahead
 
 SAME_GAZE = 0.03
-Item = TypeVar("Item")
 
 
 class VideoFrontEnd:
@@ -101,8 +98,8 @@ class VideoFrontEnd:
             return
         encoder, wanted = self.encoder, frames[np.concatenate(blocks)]
         pictures = footage.pictures(wanted, encoder.short_side_px(footage.size))
-        batches = _read_ahead(list(islice(pictures, len(block))) for block in blocks)
-        with tqdm(desc=footage.path.name, total=len(wanted), unit="moment", leave=False, disable=None, delay=2) as bar:
+        batches = read_ahead(list(islice(pictures, len(block))) for block in blocks)
+        with progress(desc=footage.path.name, total=len(wanted), unit="moment") as bar:
             for block, batch in zip(blocks, batches, strict=True):
                 changed, stand_in = _changed(batch, points[block], encoder.settings.unchanged)
                 scale = batch[0].width / footage.size[0]
@@ -136,12 +133,3 @@ def _changed(pictures: list[Image.Image], points: Floats, tolerance: float) -> t
             changed.append(place)
         stand_in.append(len(changed) - 1)
     return changed, stand_in
-
-
-def _read_ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """Make each item on a second thread while the one before is being used."""
-    with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = thread.submit(next, items, None)
-            yield item

@@ -15,11 +15,8 @@ class View:
     through the encoder of its own, but only attention-pooled encoders such as SigLIP have it; others crop instead."""
 
     def __post_init__(self) -> None:
-        if (
-            (self.crop is not None and self.focus is not None)
-            or min(self.crop or 1, self.focus or 1) <= 0
-            or 0 in (self.crop, self.focus)
-        ):
+        given = [size for size in (self.crop, self.focus) if size is not None]
+        if len(given) > 1 or min(given, default=1) <= 0:
             raise ValueError("a view takes one positive crop or focus")
 
 

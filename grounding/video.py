@@ -94,12 +94,9 @@ class Video(Footage):
         """The packets from each wanted one back to its key frame."""
         keys, packets = np.union1d(0, np.flatnonzero(self.is_key)), np.flatnonzero(wanted)
         group = np.searchsorted(keys, packets, "right") - 1
-        group -= (self.packet_pts[packets] < self.packet_pts[keys[group]]) & (
-            group > 0
-        )  # It leans on the group before.
-        marks = np.bincount(keys[group], minlength=len(wanted) + 1) - np.bincount(
-            packets + 1, minlength=len(wanted) + 1
-        )
+        leans_on_the_group_before = self.packet_pts[packets] < self.packet_pts[keys[group]]
+        firsts, size = keys[np.maximum(group - leans_on_the_group_before, 0)], len(wanted) + 1
+        marks = np.bincount(firsts, minlength=size) - np.bincount(packets + 1, minlength=size)
         return marks.cumsum()[:-1] > 0
 
 
@@ -121,17 +118,7 @@ def _open_image(path: Path) -> Footage:
 
 def _open_video(path: Path) -> Video:
     with av.open(str(path.resolve()), options=LOCAL_ONLY) as container:
-        stream = container.streams.best("video")
-        # FFmpeg will render a text file as a film of a terminal, and offers an album's cover as a stream.
-        is_cover = stream is not None and stream.disposition & av.stream.Disposition.attached_pic
-        if (
-            not isinstance(stream, av.VideoStream)
-            or container.format.name == "tty"
-            or is_cover
-            or not stream.codec_context
-        ):
-            raise KgtoolError(f"{path}: this is not a video or image, or it is cut short (it has no video stream).")
-        _check_size(path, stream.width, stream.height)
+        stream = _video_stream(path, container)
         tick_s, first, rows = float(stream.time_base or 0), None, list[tuple[int, bool, bool]]()
         usual_ticks = round(1 / float(stream.guessed_rate or 25) / tick_s)
         for packet in _packets(container, stream):
@@ -153,18 +140,18 @@ def _open_video(path: Path) -> Video:
             notices.warning(
                 "%s is cut short: it ends at %.1f s of %.1f s. That part is used.", path, duration, promised
             )
-        size = _upright(first, 1.0).size
-        return Video(
-            path,
-            size,
-            times,
-            float(duration),
-            stream.index,
-            stream.codec_context.name,
-            packet_pts,
-            is_key == 1,
-            frame_pts,
-        )
+        size, codec = _upright(first, 1.0).size, stream.codec_context.name
+        return Video(path, size, times, float(duration), stream.index, codec, packet_pts, is_key == 1, frame_pts)
+
+
+def _video_stream(path: Path, container: av.container.InputContainer) -> av.VideoStream:
+    stream = container.streams.best("video")
+    # FFmpeg will render a text file as a film of a terminal, and offers an album's cover as a stream.
+    is_cover = stream is not None and stream.disposition & av.stream.Disposition.attached_pic
+    if not isinstance(stream, av.VideoStream) or container.format.name == "tty" or is_cover or not stream.codec_context:
+        raise KgtoolError(f"{path}: this is not a video or image, or it is cut short (it has no video stream).")
+    _check_size(path, stream.width, stream.height)
+    return stream
 
 
 def _packets(container: av.container.InputContainer, stream: av.stream.Stream) -> Iterator[av.Packet]:

@@ -7,10 +7,10 @@ from urllib.parse import urlsplit
 
 import requests
 import urllib3
-from tqdm import tqdm
 
 from kg.errors import KgtoolError
 from kg.files import digest, file_digest, locked
+from kg.progress import progress
 
 ATTEMPTS_WITHOUT_PROGRESS = 4
 TIMEOUT_S = 30
@@ -87,7 +87,7 @@ def _append_rest(remote: Remote, partial: Path) -> None:
         total = have + int(response.headers.get("Content-Length", 0)) or None
         with (
             partial.open("ab" if have else "wb") as file,
-            tqdm(desc=partial.stem, initial=have, total=total, unit="B", unit_scale=True, disable=None) as bar,
+            progress(desc=partial.stem, initial=have, total=total, unit="B", unit_scale=True) as bar,
         ):
             for block in response.raw.stream(1 << 16, decode_content=False):
                 bar.update(file.write(block))

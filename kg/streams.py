@@ -1,13 +1,13 @@
 """Large line-oriented files, gzipped or plain, in chunks of whole lines that are read ahead on a second thread."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 
 from isal import igzip, isal_zlib
-from tqdm import tqdm
 
 from kg.errors import KgtoolError
+from kg.progress import progress, read_ahead
 from kg.tables import MAX_LINE_CHARS
 
 CHUNK_BYTES = 8 << 20
@@ -17,8 +17,7 @@ MAX_BYTES = 64 << 30
 def line_chunks(path: Path) -> Iterator[bytes]:
     with (
         path.open("rb") as raw,
-        ThreadPoolExecutor(1) as ahead,
-        tqdm(desc=path.name, total=path.stat().st_size, unit="B", unit_scale=True, leave=False, disable=None) as bar,
+        progress(desc=path.name, total=path.stat().st_size, unit="B", unit_scale=True) as bar,
     ):
         stream = igzip.open(raw, "rb") if raw.peek(2).startswith(b"\x1f\x8b") else raw
 
@@ -33,8 +32,5 @@ def line_chunks(path: Path) -> Iterator[bytes]:
             bar.update(raw.tell() - bar.n)
             return chunk + rest
 
-        chunk = read().removeprefix(b"\xef\xbb\xbf")
-        while chunk:
-            following = ahead.submit(read)
-            yield chunk
-            chunk = following.result()
+        first = read().removeprefix(b"\xef\xbb\xbf")
+        yield from read_ahead(filter(None, chain([first], iter(read, b""))))

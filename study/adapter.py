@@ -72,9 +72,8 @@ class Adapter:
         for name in sorted(self.features.keys() | features.keys()):
             if self.features.get(name) != features.get(name):
                 raise KgtoolError(
-                    f"The adapter was made for other features: its {name} is {self.features.get(name)}, "
-                    "and this run's is "
-                    f"{features.get(name)}. Use the --preset and --config that it was trained with, or train it again."
+                    f"The adapter was made for other features: its {name} is {self.features.get(name)}, and this run's "
+                    f"is {features.get(name)}. Use the --preset and --config that it was trained with, or train again."
                 )
 
     def verb_vectors(self, verbs: Sequence[str], index: Index) -> Floats:

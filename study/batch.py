@@ -5,12 +5,11 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from tqdm import tqdm
-
 from grounding.evidence import Recording
 from grounding.video import DecodingError
 from kg.errors import KgtoolError, notices
 from kg.files import StrPath, digest, file_digest, locked
+from kg.progress import progress
 from reasoning.timeline import Timeline
 from study.ledger import Ledger, Source
 from study.recognizer import Recognizer
@@ -48,7 +47,7 @@ def run_batch(
     files: Sequence[StrPath] = (),
 ) -> str:
     """The id of the finished run. `rows` are each recording's rows in a manifest. If all fail, nothing is stored."""
-    sources = [_source(recording) for recording in tqdm(recordings, desc="Hashing", leave=False, disable=None, delay=2)]
+    sources = [_source(recording) for recording in progress(recordings, desc="Hashing")]
     provenance = recognizer.provenance()
     fingerprint = digest(provenance, sources, [recording.spans for recording in recordings], rows)
     provenance["files"] = [str(Path(file).absolute()) for file in files]
@@ -59,9 +58,7 @@ def run_batch(
             notices.info("Resuming run %s: %d of %d recordings are done.", run_id, len(done), len(recordings))
         waiting = {position: recording for position, recording in enumerate(recordings) if position not in done}
         outcomes, uncommitted = (runner or partial(in_this_process, recognizer))(waiting), {}
-        for position, outcome in tqdm(
-            outcomes, total=len(waiting), desc="Recordings", leave=False, disable=None, delay=2
-        ):
+        for position, outcome in progress(outcomes, total=len(waiting), desc="Recordings"):
             uncommitted[position] = outcome
             if isinstance(outcome, str) and len(recordings) > 1:
                 notices.error("Skipped %s", outcome)

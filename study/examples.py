@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
-from tqdm import tqdm
 
 from grounding.evidence import Evidence, Recording, Span
 from grounding.gaze import GazeOptions
 from kg.index import Floats, Ints
+from kg.progress import progress
 from reasoning.reasoner import rows_by_span
 from study.manifest import Row, recordings_of
 from study.recognizer import Recognizer
@@ -39,9 +39,7 @@ def gather(recognizer: Recognizer, rows: Sequence[Row], gaze: GazeOptions | None
     for recording in recordings:
         recognizer.check(recording)
     examples = []
-    for recording, own in zip(
-        tqdm(recordings, desc="Recordings", leave=False, disable=None, delay=2), numbers, strict=True
-    ):
+    for recording, own in zip(progress(recordings, desc="Recordings"), numbers, strict=True):
         own_rows = [rows[number] for number in own]
         whole = Evidence.joined(
             recognizer.evidence(replace(recording, spans=(*recording.spans, *idle_spans(own_rows))))

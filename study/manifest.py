@@ -14,16 +14,8 @@ from kg.files import StrPath
 from kg.tables import Table, as_typed, write_csv
 
 PLACE_COLUMNS = (
-    "file",
-    "start_s",
-    "end_s",
-    "gaze",
-    "gaze_x",
-    "gaze_y",
-    "subject",
-    "reviewed_start_s",
-    "reviewed_end_s",
-)
+    "file", "start_s", "end_s", "gaze", "gaze_x", "gaze_y", "subject", "reviewed_start_s", "reviewed_end_s",
+)  # fmt: skip
 LABEL_COLUMNS = ("verb", "noun", "other_nouns", "label")
 MISNAMED = {"start": "start_s", "end": "end_s", "stop": "end_s", "start_time": "start_s", "end_time": "end_s",
             "start_ms": "start_s", "end_ms": "end_s", "stop_s": "end_s", "gaze_file": "gaze"}  # fmt: skip

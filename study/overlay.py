@@ -7,11 +7,11 @@ from pathlib import Path
 import av
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
-from tqdm import tqdm
 
 from grounding.gaze import Gaze
 from grounding.video import Footage
 from kg.index import Floats
+from kg.progress import progress
 from reasoning.timeline import Timeline
 
 MAX_SHORT_SIDE_PX = 720
@@ -32,7 +32,7 @@ def write_overlay(footage: Footage, gaze: Gaze | None, timeline: Timeline, file:
             "libx264", rate=max(1, round(len(times) / (footage.duration_s or 1))), options={"preset": "superfast"}
         )
         stream.codec_context.time_base, stream.codec_context.thread_type = TICK, "FRAME"
-        for number, picture in enumerate(tqdm(pictures, desc="Drawing", total=len(times), leave=False, disable=None)):
+        for number, picture in enumerate(progress(pictures, desc="Drawing", total=len(times))):
             if number == 0:
                 stream.width, stream.height = (side - side % 2 for side in picture.size)
             frame = av.VideoFrame.from_image(annotated(picture, points[number], captions[number]))

@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from tqdm import tqdm
-
 from kg.files import locked
 from kg.graph import KnowledgeGraph
+from kg.progress import progress
 from kg.stores.base import Row, RunGraph
 from reasoning.configuration import Configuration
 from reasoning.timeline import Segment
@@ -23,7 +22,7 @@ def catch_up(graph: KnowledgeGraph, ledger: Ledger) -> None:
             ledger.note(graph_id, run_id, published=False)
         for run in map(ledger.run, pending):
             starts = range(0, max(run.segments, 1), graph.store.segments_at_once)
-            for start in tqdm(starts, desc=f"Publishing run {run.id}", leave=False, disable=None, delay=2):
+            for start in progress(starts, desc=f"Publishing run {run.id}"):
                 part = ledger.timeline(run.id, start=start, count=graph.store.segments_at_once)
                 graph.store.publish(run_graph(run, enumerate(part, start + 1)))
             ledger.note(graph_id, run.id, published=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 from scipy.optimize import minimize
@@ -45,37 +44,20 @@ class Learned:
     noun_odds: Floats
 
 
-def cases_of(examples: Sequence[Example], recognizer: Recognizer) -> list[Case]:
-    cases, vocabulary = [], recognizer.vocabulary
+def cases_of(examples: Sequence[Example], vocabulary: Vocabulary, memory_s: float) -> list[Case]:
+    """Each labelled row. It follows the row before if that is labelled too, and ended less than `memory_s` ago."""
+    cases = []
     for number, example in enumerate(examples):
-        rows = example.rows
-        labels = list(
-            zip(
-                places([r.verb for r in rows], vocabulary.verbs).tolist(),
-                places([r.noun for r in rows], vocabulary.nouns).tolist(),
-                strict=True,
-            )
-        )
-        in_time = sorted(range(len(rows)), key=lambda row: rows[row].span.start_s or 0)
-        for before, row in pairwise([None, *in_time]):
-            assert row is not None
-            if rows[row].verb:
-                follows = (
-                    before is not None
-                    and rows[before].verb
-                    and 0
-                    < (rows[row].span.start_s or 0)
-                    < (rows[before].span.end_s or 0) + recognizer.settings.reasoning.memory_s
-                )
-                cases.append(
-                    Case(
-                        example.features[example.moments[row]],
-                        *labels[row],
-                        labels[before] if follows and before is not None else None,
-                        number,
-                        row,
-                    )
-                )
+        previous: tuple[int, int] | None = None
+        rows, remembered_until_s = example.rows, 0.0
+        verbs = places([row.verb for row in rows], vocabulary.verbs).tolist()
+        nouns = places([row.noun for row in rows], vocabulary.nouns).tolist()
+        for place, row in sorted(enumerate(rows), key=lambda pair: pair[1].span.start_s or 0):
+            labels = (verbs[place], nouns[place]) if row.verb else None
+            if labels:
+                before = previous if 0 < (row.span.start_s or 0) < remembered_until_s else None
+                cases.append(Case(example.features[example.moments[place]], *labels, before, number, place))
+            previous, remembered_until_s = labels, (row.span.end_s or 0) + memory_s
     return cases
 
 

@@ -119,7 +119,7 @@ def _check_labels(rows: Sequence[Row], recognizer: Recognizer) -> None:
 
 
 def _from_labels(recognizer: Recognizer, examples: Sequence[Example], base: Adapter) -> Adapter:
-    cases = supervised.cases_of(examples, recognizer)
+    cases = supervised.cases_of(examples, recognizer.vocabulary, recognizer.settings.reasoning.memory_s)
     blend, report = supervised.USUAL_BLEND, dict[str, Any](labelled=len(cases))
     if len(cases) >= FEWEST_TO_VALIDATE:
         report["left_out"], folds = make_folds(cases, examples, recognizer.vocabulary)

@@ -148,25 +148,24 @@ def write(tmp_path):
     return write
 
 
-@pytest.fixture(scope="session")
-def clip():
-    """Real ViT-B/32 weights. Asking for this fixture also says that a test needs them."""
+def real_weights(model, pretrained):
     from grounding.clip import Clip
 
     try:
-        return Clip("ViT-B-32-quickgelu", "openai", precision="fp32")
+        return Clip(model, pretrained, precision="fp32")
     except KgtoolError as error:
-        missing(f"CLIP's weights: {error}")
+        missing(f"the weights of {model}: {error}")
+
+
+@pytest.fixture(scope="session")
+def clip():
+    """Asking for this fixture also says that a test needs these weights."""
+    return real_weights("ViT-B-32-quickgelu", "openai")
 
 
 @pytest.fixture(scope="session")
 def siglip():
-    from grounding.clip import Clip
-
-    try:
-        return Clip("ViT-B-16-SigLIP2", "webli", precision="fp32")
-    except KgtoolError as error:
-        missing(f"SigLIP2's weights: {error}")
+    return real_weights("ViT-B-16-SigLIP2", "webli")
 
 
 @dataclass

@@ -136,14 +136,15 @@ class Store(ABC):
 
     def _add_edges(self, layers: Mapping[str, pl.DataFrame]) -> None:
         import polars as pl
-        from tqdm import tqdm
+
+        from kg.progress import progress
 
         if not layers:
             return
         columns = ("start", "end", "weight", pl.col("relation").cast(pl.Categorical))
         edges = pl.concat([rows.select(*columns, source=pl.lit(source)) for source, rows in layers.items()])
         self._add_concepts(pl.concat([edges["start"], edges["end"]]).unique().sort())
-        with tqdm(desc="Storing edges", total=len(edges), unit_scale=True, leave=False, disable=None, delay=1) as bar:
+        with progress(desc="Storing edges", total=len(edges), unit_scale=True) as bar:
             for (relation, is_ban), rows in edges.group_by("relation", pl.col("weight") == 0):
                 if is_ban:
                     self._add_links("BANS", rows.with_columns(pl.col("relation").cast(pl.String)))

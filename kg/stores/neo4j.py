@@ -201,14 +201,14 @@ class Neo4jStore(Store):
         self._add_nodes("Concept", _without(names, existing).to_frame("name"))
 
     def _add_vectors(self, vectors: pl.DataFrame) -> None:
-        from tqdm import tqdm
+        from kg.progress import progress
 
         self._add_concepts(vectors["name"])
         text = (
             "MATCH (c:KgtoolConcept {name: $name[i]}) "
             "CALL db.create.setNodeVectorProperty(c, 'embedding', $embedding[i])"
         )
-        with tqdm(desc="Storing vectors", total=len(vectors), unit_scale=True, leave=False, disable=None) as bar:
+        with progress(desc="Storing vectors", total=len(vectors), unit_scale=True) as bar:
             for part in vectors.iter_slices(BATCH_VECTORS):
                 self._send(text, part)
                 bar.update(len(part))

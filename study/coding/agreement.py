@@ -100,16 +100,8 @@ def agreement(first: Sequence[Coding], second: Sequence[Coding], *, level: Level
                 by_event[labels] += 1
                 if labels[0] != labels[1]:
                     kind = "relabelled" if one and other else "missed" if one else "invented"
-                    disagreements.append(
-                        {
-                            "file": name,
-                            "start_s": segment[0],
-                            "end_s": segment[1],
-                            "kind": kind,
-                            "a": labels[0],
-                            "b": labels[1],
-                        }
-                    )
+                    place = {"file": name, "start_s": segment[0], "end_s": segment[1]}
+                    disagreements.append(place | {"kind": kind, "a": labels[0], "b": labels[1]})
     if not by_event:
         raise KgtoolError("Neither coding has a labelled segment.")
     kinds = Counter(row["kind"] for row in disagreements)
