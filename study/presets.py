@@ -80,7 +80,7 @@ PRESETS: dict[str, Settings] = {
     "fast": Settings(
         "fast",
         perception=replace(_VIT_B_32, moments_per_s=1.0, views=(View(crop=0.7),), pairs_per_moment=0),
-        reasoning=ReasoningSettings(second_object=False),
+        reasoning=ReasoningSettings(second_object=False, temperature=1.5, sequence_temperature=1.3),
     ),
     "paper": Settings(
         "paper",
