@@ -76,14 +76,16 @@ class EventFrontEnd:
             if duration_s > 1.5 * window_s:
                 edges = np.linspace(0, duration_s, round(2 * duration_s / window_s) + 1)
                 rows = np.column_stack([edges[:-1], edges[1:]])
-                windows = np.clip(rows.mean(axis=1, keepdims=True) + np.array([-window_s, window_s]) / 2, 0, duration_s)
+                # At the ends a window slides back inside: the model knows whole actions, not their parts.
+                starts = np.clip(rows.mean(axis=1) - window_s / 2, 0, duration_s - window_s)
+                windows = np.column_stack([starts, starts + window_s])
         clips = [Clip(recording.path, *window) for window in windows.tolist()]
         scores, features, reliability, counts = (self._trained if self._folder else self._plain)(clips, query)
         whole = Evidence(
             rows[:, 0],
             rows[:, 1],
             **vars(scores),
-            idle=np.where(counts < 0.05 * np.percentile(counts, 75) + 1, 3.0, -3.0),
+            idle=_idle_odds(counts),
             reliability=reliability * (counts > 0),
             span=np.arange(len(rows)) if recording.spans else None,
             features=features,
@@ -110,6 +112,11 @@ class EventFrontEnd:
         vectors, counts = map(np.array, zip(*(seen[number] for number in range(len(clips))), strict=True))
         scores = Prompter(self._plain_encoder, query, PLAIN).scores(vectors)
         return scores, vectors, np.ones(len(clips)), counts
+
+
+def _idle_odds(counts: Ints) -> Floats:
+    """In logs: a window with no event is surely idle, and one with far fewer than usual probably is."""
+    return np.select([counts == 0, counts < 0.05 * np.percentile(counts, 75)], [10.0, 3.0], -3.0)
 
 
 def _candidates(labels: list[str], pairs: list[tuple[str, str]], query: Query) -> dict[tuple[int, int], str]:

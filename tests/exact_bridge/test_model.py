@@ -107,16 +107,20 @@ def test_classify_and_search(folder, clips, kgtool):
     assert kgtool("events", "search", folder / "12.npz", *model).json[0]["label"] == "sit down"
 
 
-def test_the_bridge_feeds_the_same_reasoner(folder, kgtool, tmp_path):
-    model, parts = (
-        ("--events-model", folder / "model", "--format", "json"),
-        [np.load(folder / f"{n}.npz") for n in (12, 13)],
-    )
-    joined = {key: np.concatenate([parts[0][key], parts[1][key] + (3_000_000 if key == "t" else 0)]) for key in "txyp"}
+@pytest.mark.parametrize("second", [12, 13])
+def test_a_pause_between_two_actions_is_idle(folder, kgtool, tmp_path, second):
+    before, after = (np.load(folder / f"{number}.npz") for number in (12, second))
+    joined = {key: np.concatenate([before[key], after[key] + (3_000_000 if key == "t" else 0)]) for key in "txyp"}
     np.savez(tmp_path / "long.npz", width=64, height=64, **joined)
-    first, *_, last = segments = kgtool("infer", tmp_path / "long.npz", *model).json["segments"]
-    assert (first["verb"], first["noun"], last["verb"]) == ("sit down", None, "stand up")
+    outcome = kgtool("infer", tmp_path / "long.npz", "--events-model", folder / "model", "--format", "json")
+    first, *_, last = segments = outcome.json["segments"]
+    assert (first["verb"], first["noun"], last["verb"]) == ("sit down", None, LABELS[second - 12])
     assert not any(segment["start_s"] < 2 < segment["end_s"] for segment in segments)
+
+
+def test_the_bridge_feeds_the_same_reasoner(folder, kgtool, tmp_path):
+    model = ("--events-model", folder / "model", "--format", "json")
+    kgtool("infer", folder / "12.npz", *model)
     assert "sit down (action" in kgtool("explain last").out
     assert kgtool("evaluate", "--manifest", folder / "test.csv", *model).json["exact"] == 100
     assert kgtool("train", "--manifest", folder / "test.csv", "--out", tmp_path / "adapter", *model).code == 0
