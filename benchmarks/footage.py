@@ -49,9 +49,9 @@ def _encoded(height: int) -> Path:
             stream = output.add_stream(
                 "libx264", rate=FPS, options={"preset": "veryfast", "x264-params": "keyint=60:scenecut=0"}
             )
-            stream.width, stream.height = height * 16 // 9, height
+            stream.codec_context.width, stream.codec_context.height = height * 16 // 9, height
             for number, frame in enumerate(islice(frames, 4680 if height <= 720 else 900)):
-                scaled = frame.reformat(stream.width, stream.height)
+                scaled = frame.reformat(stream.codec_context.width, stream.codec_context.height)
                 scaled.pts, scaled.time_base, scaled.pict_type = number, 1 / stream.average_rate, 0
                 output.mux(stream.encode(scaled))
             output.mux(stream.encode())

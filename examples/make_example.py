@@ -19,7 +19,7 @@ def main() -> None:
     folder, photograph, lines = Path(__file__).parent, Image.fromarray(data.coffee()), ["time x y"]
     with av.open(str(folder / "coffee.mp4"), "w", options={"movflags": "faststart"}) as output:
         stream = output.add_stream("libx264", rate=FPS, options={"crf": "26"})
-        stream.width, stream.height = SIZE
+        stream.codec_context.width, stream.codec_context.height = SIZE
         for number, progress in enumerate(np.linspace(0, 1, FPS * SECONDS)):
             width, height = 420 - 210 * progress, 280 - 140 * progress
             left, top = 60 + 215 * progress, 255 * progress

@@ -150,7 +150,7 @@ def _video_stream(path: Path, container: av.container.InputContainer) -> av.Vide
     is_cover = stream is not None and stream.disposition & av.stream.Disposition.attached_pic
     if not isinstance(stream, av.VideoStream) or container.format.name == "tty" or is_cover or not stream.codec_context:
         raise KgtoolError(f"{path}: this is not a video or image, or it is cut short (it has no video stream).")
-    _check_size(path, stream.width, stream.height)
+    _check_size(path, stream.codec_context.width, stream.codec_context.height)
     return stream
 
 

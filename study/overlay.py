@@ -34,7 +34,7 @@ def write_overlay(footage: Footage, gaze: Gaze | None, timeline: Timeline, file:
         stream.codec_context.time_base, stream.codec_context.thread_type = TICK, "FRAME"
         for number, picture in enumerate(progress(pictures, desc="Drawing", total=len(times))):
             if number == 0:
-                stream.width, stream.height = (side - side % 2 for side in picture.size)
+                stream.codec_context.width, stream.codec_context.height = (side - side % 2 for side in picture.size)
             frame = av.VideoFrame.from_image(annotated(picture, points[number], captions[number]))
             frame.pts, frame.time_base = round(times[number] / TICK), TICK
             output.mux(stream.encode(frame))

@@ -1,10 +1,10 @@
 """One contract for both stores."""
 
 import shutil
-import signal
 import subprocess
 import sys
 from textwrap import dedent
+from unittest.mock import Mock
 
 import pytest
 
@@ -134,7 +134,7 @@ def test_neo4j_has_a_vector_index(neo4j, files):
 def test_a_half_finished_neo4j_load_is_refused_then_completed(neo4j, files, monkeypatch):
     with KnowledgeGraph(neo4j) as graph:
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(Neo4jStore, "_add_vectors", lambda *_: signal.raise_signal(signal.SIGINT))
+            patch.setattr(Neo4jStore, "_add_vectors", Mock(side_effect=KeyboardInterrupt))
             graph.load_conceptnet(files[0], numberbatch=files[1])
         for reader in (graph.knowledge, lambda: graph.cypher("RETURN 1")):
             with pytest.raises(KgtoolError, match="has not finished"):
