@@ -12,8 +12,8 @@ import numpy as np
 
 from benchmarks.common import DATA, extract_home, show
 from study import PRESETS, Recognizer, Settings, read_manifest, read_vocabulary, recordings_of, train
-from study.evaluation import Guess, majority, trimmed_scores, untrimmed_scores
-from study.manifest import Row, untrimmed
+from study.evaluation.evaluation import Guess, majority, trimmed_scores, untrimmed_scores
+from study.inputs.manifest import Row, untrimmed
 
 FOLDS = 8
 UNTRIMMED = ("verb_frame_accuracy", "verb_edit", "verb_f1_10", "verb_f1_25", "verb_f1_50", "activity_f1_25")

@@ -14,10 +14,11 @@ import numpy as np
 from benchmarks.common import BUILD, DATA, extract_home, kgtool, run_parts, scratch, show, timed, words
 from exact_bridge import open_events, simulate
 from exact_bridge.afe import Framing, adaptive_cuts
-from exact_bridge.card import Recipe
 from exact_bridge.events import Events
-from study import Recognizer, event_tasks, read_manifest, read_vocabulary, recordings_of
-from study.evaluation import Guess, majority, trimmed_scores
+from exact_bridge.model.card import Recipe
+from study import Recognizer, read_manifest, read_vocabulary, recordings_of
+from study.evaluation.evaluation import Guess, majority, trimmed_scores
+from study.training import event_tasks
 
 SIGNS = DATA / "events/signs"
 TONIC = """

@@ -14,7 +14,7 @@ import networkx as nx
 from benchmarks.common import EXTRACT, VECTORS, epic_words, kgtool, quickest, run_parts, scratch, show, timed
 from benchmarks.synthetic import stand_in
 from kg import KnowledgeGraph
-from kg.conceptnet import read_assertions
+from kg.sources.conceptnet import read_assertions
 from tests.conftest import PASSWORD, Neo4jServer
 
 LITE = """

@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import DATA, extract_home, show
 from kg import PAPER_KNOWLEDGE, KnowledgeGraph, KnowledgeSettings
-from study.codebook import read_labels
+from study.inputs.codebook import read_labels
 
 METHODS = {
     "eq. 2, three edges": replace(PAPER_KNOWLEDGE, max_edges=3),

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.common import DATA, epic_words, extract_home, show, words
 from grounding import Evidence
-from reasoning.solvers import solve_exactly
+from reasoning.search.annealing import solve_exactly
 from study import PRESETS, Recognizer, find_recordings, read_vocabulary
 
 

@@ -12,10 +12,10 @@ from functools import partial
 from benchmarks.common import cold_home, kgtool, quickest, run_parts, scratch, show, words
 from benchmarks.footage import long_video
 from kg import KnowledgeGraph
-from kg.files import file_digest
+from kgtool_support.files import file_digest
 from reasoning import Timeline
 from study import PRESETS, Ledger
-from study.ledger import Source
+from study.runs.ledger import Source
 from tests.scripted import WORDS, scripted, seen
 
 

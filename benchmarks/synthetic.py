@@ -9,7 +9,7 @@ import polars as pl
 from isal import igzip
 
 from benchmarks.common import BUILD, EXTRACT, VECTORS
-from kg.conceptnet import read_assertions
+from kg.sources.conceptnet import read_assertions
 
 ROWS, ENGLISH_ROWS, ENGLISH_TERMS, VECTOR_ROWS, PARTS = 34_074_917, 3_423_004, 1_165_000, 516_782, 200
 OTHER_RELATIONS = {"ExternalURL": 0.31, "RelatedTo": 0.25, "Synonym": 0.21, "FormOf": 0.14, "DerivedFrom": 0.09}

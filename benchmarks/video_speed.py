@@ -16,8 +16,8 @@ from PIL import Image
 
 from benchmarks.common import DATA, cold_home, epic_words, extract_home, kgtool, run_parts, scratch, show, words
 from benchmarks.footage import FPS, long_video
-from grounding.clip import Clip
-from grounding.weights import weights_folder
+from grounding.objects.image_text_model import Clip
+from grounding.objects.weights import weights_folder
 from study import Recognizer, find_recordings, read_vocabulary
 
 MINUTES = 10

@@ -9,11 +9,11 @@ from typer import Argument, Option, Typer
 
 from cli.options import Device, Force, FormatOption, GazeFlags, PresetFlags, RunArgument, grouped, size_of
 from cli.output import print_record, print_rows
-from kg.errors import KgtoolError, notices
+from kgtool_support.errors import KgtoolError, notices
 
 if TYPE_CHECKING:
     from study.coding.elan import Tiers
-    from study.manifest import Row
+    from study.inputs.manifest import Row
 
 app = Typer()
 OutManifest = Annotated[Path, Option(help="The manifest to write.")]
@@ -54,7 +54,7 @@ def gaze(
 ) -> None:
     """Show gaze as kgtool understands it: fractions of the frame from the top left, and frames from 0."""
     from grounding.gaze import Scene, find_fixations, read_gaze
-    from grounding.video import open_footage
+    from grounding.video.footage import open_footage
 
     footage = open_footage(video) if video else None
     if (overlay or dwell or nouns) and not footage:
@@ -62,15 +62,15 @@ def gaze(
     found = read_gaze(file, Scene.of(footage) if footage else Scene(size_of(size), fps), gaze_flags.options())
     notices.info("%s", found.summary)
     if footage and overlay:
+        from kgtool_support.output_files import output_file
         from reasoning.timeline import Timeline
-        from study.outputs import output_file
-        from study.overlay import write_overlay
+        from study.outputs.overlay import write_overlay
 
         with output_file(overlay, force=force, inputs=(file, video)) as draft:
             write_overlay(footage, found, Timeline(()), draft)
     if footage and (dwell or nouns):
-        from study.codebook import read_vocabulary
-        from study.dwell import dwell_times, fixated_objects
+        from study.inputs.codebook import read_vocabulary
+        from study.outputs.dwell import dwell_times, fixated_objects
         from study.recognizer import Recognizer
 
         recognizer = Recognizer(read_vocabulary(nouns=nouns), flags.settings(), device=device)
@@ -85,8 +85,8 @@ def gaze(
 @app.command()
 def report(run: RunArgument, out: Annotated[Path, Option(help="The page to write.")], force: Force = False) -> None:
     """Write one offline HTML page, to look at a run and correct it."""
-    from study.ledger import Ledger
-    from study.report import write_report
+    from study.review import write_report
+    from study.runs.ledger import Ledger
 
     write_report(Ledger(), run, out, force=force)
     notices.info("Wrote %s. Open it in a browser.", out)
@@ -101,8 +101,8 @@ def export(
     force: Force = False,
 ) -> None:
     """Write a run for another tool. Example: kgtool export last --to eaf --out coding.eaf"""
-    from study import exports
-    from study.ledger import Ledger
+    from study.outputs import exports
+    from study.runs.ledger import Ledger
 
     for file in exports.export(Ledger(), run, to, out, blank=blank, force=force):
         notices.info("Wrote %s.", file)
@@ -137,7 +137,7 @@ def convert(
     force: Force = False,
 ) -> None:
     """Turn a public data set's annotations into a manifest."""
-    from study import datasets
+    from study.inputs import datasets
 
     save_manifest(datasets.convert(data_set, annotations, videos, gaze=gaze), out, force=force, inputs=[annotations])
 
@@ -154,8 +154,8 @@ def agreement(
     format: FormatOption = "table",
 ) -> None:
     """Cohen's kappa between two codings, over time and over segments, and where they disagree."""
-    from study.coding import agreement as compare
-    from study.outputs import output_file
+    from kgtool_support.output_files import output_file
+    from study.evaluation import agreement as compare
 
     found = compare.agreement(*(compare.codings_named(name, tiers.tiers()) for name in (a, b)), level=level)
     if out:
@@ -169,8 +169,8 @@ def agreement(
 
 
 def save_manifest(rows: "list[Row]", out: Path, *, force: bool, inputs: list[Path]) -> None:
-    from study.manifest import write_manifest
-    from study.outputs import output_file
+    from kgtool_support.output_files import output_file
+    from study.inputs.manifest import write_manifest
 
     recordings = {path for row in rows for path in (row.path, row.gaze)}
     with (

@@ -9,7 +9,7 @@ from typer import Argument, Option, Typer
 from cli.coding import OutManifest, save_manifest
 from cli.options import Device, Force, FormatOption, Limit, Seed, grouped
 from cli.output import print_record, print_rows
-from kg.errors import KgtoolError, notices
+from kgtool_support.errors import KgtoolError, notices
 
 if TYPE_CHECKING:
     from exact_bridge.afe import Framing
@@ -42,7 +42,7 @@ class FramingFlags:
 @app.command()
 def info(file: Path, format: FormatOption = "table") -> None:
     """Check a recording, and count its events."""
-    from exact_bridge.reading import open_events
+    from exact_bridge.files.reading import open_events
 
     found = open_events(file)
     counts = {"events": found.events, "width": found.size[0], "height": found.size[1], "on_events": found.on_events}
@@ -59,9 +59,9 @@ def frames(
     format: FormatOption = "table",
 ) -> None:
     """Split a recording into frames, and draw them on a contact sheet."""
+    from exact_bridge.files.reading import open_events
     from exact_bridge.frames import Frames
-    from exact_bridge.reading import open_events
-    from study.outputs import output_file
+    from kgtool_support.output_files import output_file
 
     if out.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise KgtoolError(f"{out}: the contact sheet is written as .png or .jpg.")
@@ -81,7 +81,7 @@ def simulate(
 ) -> None:
     """Simulate an event camera watching a video. The video's times, and so its labels, still hold."""
     from exact_bridge import simulation
-    from study.outputs import output_file
+    from kgtool_support.output_files import output_file
 
     with output_file(out, force=force, inputs=[video]) as draft:
         count = simulation.simulate(video, draft, threshold=threshold, width=width)
@@ -98,7 +98,7 @@ def manifest(
     force: Force = False,
 ) -> None:
     """Turn a public data set's folder into a manifest."""
-    from study.event_datasets import event_rows
+    from study.inputs.event_datasets import event_rows
 
     save_manifest(
         event_rows(layout, folder, names=names, split=split),
@@ -131,9 +131,9 @@ def train(
     format: FormatOption = "table",
 ) -> None:
     """Train ExACT on labelled clips. After an interruption, the same command resumes."""
-    from exact_bridge.card import KIND, Recipe
-    from kg.bundles import check_vacant
-    from study.manifest import read_manifest
+    from exact_bridge.model.card import KIND, Recipe
+    from kgtool_support.bundles import check_vacant
+    from study.inputs.manifest import read_manifest
 
     check_vacant(out, KIND, force=force)
     rows, usual = read_manifest(manifest), Recipe.paper() if finetune else Recipe()
@@ -143,7 +143,7 @@ def train(
         epochs=epochs or usual.epochs, batch=batch,
         seed=seed, fusion=fusion, uncertainty=uncertainty, smooth_l1=smooth_l1, regularisation=regularisation,
     )  # fmt: skip
-    from study.event_tasks import train_events
+    from study.training.event_tasks import train_events
 
     print_record({"model": str(out), **train_events(rows, out, recipe, device=device).card.training}, format)
 
@@ -151,9 +151,9 @@ def train(
 @app.command()
 def classify(manifest: Manifest, model: Model, device: Device = "auto", format: FormatOption = "table") -> None:
     """Label each of a manifest's clips, with a confidence and CRUE's uncertainty."""
-    from exact_bridge.model import EventModel
-    from study import event_tasks
-    from study.manifest import read_manifest
+    from exact_bridge.model.network import EventModel
+    from study.inputs.manifest import read_manifest
+    from study.training import event_tasks
 
     rows = read_manifest(manifest, labels=False)
     print_rows(event_tasks.classify(EventModel.load(model, device=device), rows), format)
@@ -172,10 +172,10 @@ def search(
     format: FormatOption = "table",
 ) -> None:
     """Search from text to events, or from events to text."""
-    from exact_bridge.model import EventModel
-    from study import event_tasks
-    from study.codebook import read_labels
-    from study.manifest import Row, read_manifest
+    from exact_bridge.model.network import EventModel
+    from study.inputs.codebook import read_labels
+    from study.inputs.manifest import Row, read_manifest
+    from study.training import event_tasks
 
     loaded = EventModel.load(model, device=device)
     if manifest:

@@ -7,9 +7,9 @@ from typer import Argument, Option, Typer
 
 from cli.options import Force, FormatOption, GraphOption, Limit, PresetFlags, grouped
 from cli.output import Row, print_record, print_rows
-from kg.errors import notices
 from kg.graph import KnowledgeGraph
 from kg.relations import EGO
+from kgtool_support.errors import notices
 
 if TYPE_CHECKING:
     from kg.knowledge import Affordance, Knowledge
@@ -61,7 +61,7 @@ def ego(
     knowledge = _knowledge(graph)
     if out:
         from kg.drawing import write_graph
-        from study.outputs import output_file
+        from kgtool_support.output_files import output_file
 
         with output_file(out, force=force) as draft:
             write_graph(knowledge.ego(term, relations=relation or EGO, radius=radius), draft)
@@ -105,7 +105,7 @@ def affinity(
     format: FormatOption = "table",
 ) -> None:
     """The affinity of every verb to every noun."""
-    from study.codebook import read_vocabulary
+    from study.inputs.codebook import read_vocabulary
 
     vocabulary = read_vocabulary(verbs, nouns)
     matrix = (

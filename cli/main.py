@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from cli import coding, events, knowledge, recognition, results
 from cli.options import GraphOption
-from kg.errors import KgtoolError, notices
+from kgtool_support.errors import KgtoolError, notices
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for commands in (recognition.app, results.app, coding.app, knowledge.app):

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 from cli.output import Format
-from kg.errors import KgtoolError
+from kgtool_support.errors import KgtoolError
 
 if TYPE_CHECKING:
     from grounding.gaze import GazeOptions
     from kg.graph import KnowledgeGraph
-    from study.manifest import Row
+    from study.inputs.manifest import Row
     from study.presets import Settings
     from study.recognizer import Recognizer
 
@@ -132,10 +132,10 @@ class RecognizerFlags(PresetFlags):
         clip_features: tuple | None = None,
     ) -> "Recognizer":
         """With `labelled` rows and no other source of labels, theirs are the vocabulary."""
-        from kg.lexicon import domain_words, open_words
+        from kg.queries.word_lists import domain_words, open_words
         from study.adapter import Adapter
-        from study.codebook import read_vocabulary
-        from study.evaluation import labels_of
+        from study.evaluation.evaluation import labels_of
+        from study.inputs.codebook import read_vocabulary
         from study.recognizer import Recognizer, usual_words
 
         settings = self.settings().changed(solver=self.solver) if self.solver else self.settings()

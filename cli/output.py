@@ -17,7 +17,7 @@ def print_rows(rows: Sequence[Row], format: Format, columns: Sequence[str] | Non
     if format == "json":
         print_json(rows)
     elif format == "csv":
-        from kg.tables import write_csv
+        from kgtool_support.tables import write_csv
 
         write_csv(({name: _flat(value) for name, value in row.items()} for row in rows), sys.stdout, columns)
     elif rows:

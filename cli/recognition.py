@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 from cli.options import Force, FormatOption, GazeFlags, RecognizerFlags, grouped
 from cli.output import print_json, print_record, print_rows
-from kg.errors import KgtoolError, notices
+from kgtool_support.errors import KgtoolError, notices
 
 app = Typer()
 AdapterOption = Annotated[Path | None, Option(help="A folder from `kgtool train`.")]
@@ -34,8 +34,8 @@ def infer(
     Example: kgtool infer video.mp4 --gaze gaze.txt --verbs verbs.txt --nouns nouns.txt
     """
     from reasoning.timeline import COLUMNS
-    from study.inputs import find_recordings
-    from study.manifest import read_manifest, recordings_of
+    from study.inputs.manifest import read_manifest, recordings_of
+    from study.inputs.recordings import find_recordings
     from study.workspace import Workspace
 
     if bool(inputs) == bool(manifest) or (manifest and gaze):
@@ -75,8 +75,8 @@ def evaluate(
     format: FormatOption = "table",
 ) -> None:
     """Infer, and score against a manifest's labels. With no vocabulary given, those labels are the vocabulary."""
-    from study import evaluation
-    from study.manifest import read_manifest
+    from study.evaluation import evaluation
+    from study.inputs.manifest import read_manifest
     from study.workspace import Workspace
 
     rows = read_manifest(manifest)
@@ -123,10 +123,10 @@ def train(
     format: FormatOption = "table",
 ) -> None:
     """Make an adapter for `infer --adapter`, from a few labels or from none. Rows with no label are allowed."""
-    from kg.bundles import check_vacant
     from kg.graph import KnowledgeGraph
-    from study import training
-    from study.manifest import read_manifest
+    from kgtool_support.bundles import check_vacant
+    from study.inputs.manifest import read_manifest
+    from study.training import training
 
     check_vacant(out, "adapter", force=force)
     supervision = supervision or training.usual_supervision(flags.preset)

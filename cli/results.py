@@ -7,7 +7,7 @@ from typer import Option, Typer
 
 from cli.options import Force, FormatOption, GraphOption, RunArgument
 from cli.output import print_record, print_rows
-from kg.errors import KgtoolError, notices
+from kgtool_support.errors import KgtoolError, notices
 
 if TYPE_CHECKING:
     from reasoning.configuration import Configuration
@@ -47,7 +47,7 @@ def runs(
     format: FormatOption = "table",
 ) -> None:
     """List past runs, newest first."""
-    from study.ledger import Ledger
+    from study.runs.ledger import Ledger
 
     if delete:
         from study.workspace import Workspace
@@ -73,7 +73,7 @@ def explain(
     format: FormatOption = "table",
 ) -> None:
     """Draw a segment's configuration as a tree, with each bond's relation, source and energy."""
-    from study.ledger import Ledger
+    from study.runs.ledger import Ledger
 
     ledger = Ledger()
     found = ledger.run(run)
@@ -85,7 +85,7 @@ def explain(
     configuration = chosen.configurations[rank - 1]
     if out:
         from kg.drawing import write_graph
-        from study.outputs import output_file
+        from kgtool_support.output_files import output_file
 
         with output_file(out, force=force) as draft:
             write_graph(configuration.to_networkx(), draft)

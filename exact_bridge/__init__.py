@@ -2,21 +2,21 @@
 
 from typing import TYPE_CHECKING
 
-from kg.lazy import lazy_getattr
+from kgtool_support.lazy import lazy_getattr
 
 if TYPE_CHECKING:
+    from exact_bridge.files.reading import open_events
     from exact_bridge.front_end import EventFrontEnd
-    from exact_bridge.model import EventModel
-    from exact_bridge.reading import open_events
+    from exact_bridge.model.network import EventModel
+    from exact_bridge.model.training import train
     from exact_bridge.simulation import simulate
-    from exact_bridge.training import train
 
 _HOMES = {
     "front_end": ["EventFrontEnd"],
-    "model": ["EventModel"],
-    "reading": ["open_events"],
+    "model.network": ["EventModel"],
+    "files.reading": ["open_events"],
     "simulation": ["simulate"],
-    "training": ["train"],
+    "model.training": ["train"],
 }
 __all__ = [name for names in _HOMES.values() for name in names]
 __getattr__ = lazy_getattr(__name__, _HOMES)

@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from exact_bridge.afe import Framing
+from exact_bridge.files.reading import open_events
 from exact_bridge.frames import Frames
-from exact_bridge.reading import open_events
 from grounding.cache import EmbeddingCache
-from grounding.encoder import Encoder
 from grounding.evidence import Recording, Span
-from grounding.moments import span_bounds
-from kg.files import digest, file_digest
-from kg.index import Floats
-from kg.progress import progress
+from grounding.objects.encoder import Encoder
+from grounding.video.moments import span_bounds
+from kg.index.index import Floats
+from kgtool_support.files import digest, file_digest
+from kgtool_support.progress import progress
 
 JITTERS = 12
 

@@ -11,23 +11,23 @@ import numpy as np
 from scipy.special import log_softmax
 
 from exact_bridge.afe import Framing
-from exact_bridge.card import KIND, Recipe
 from exact_bridge.clips import Clip, framed, frozen_embeddings
-from exact_bridge.reading import open_events
+from exact_bridge.files.reading import open_events
+from exact_bridge.model.card import KIND, Recipe
 from grounding.cache import EmbeddingCache
-from grounding.encoder import Encoder
 from grounding.evidence import CHUNK_MOMENTS, Evidence, Query, Recording
-from grounding.moments import span_bounds
-from grounding.scoring import Prompter, Scores
+from grounding.objects.encoder import Encoder
+from grounding.objects.prompts import Prompter, Scores
 from grounding.settings import PerceptionSettings
-from kg.bundles import bundle_digest
-from kg.errors import KgtoolError, notices
-from kg.files import StrPath, home_folder
-from kg.index import Floats, Ints
+from grounding.video.moments import span_bounds
+from kg.index.index import Floats, Ints
 from kg.terms import label_key
+from kgtool_support.bundles import bundle_digest
+from kgtool_support.errors import KgtoolError, notices
+from kgtool_support.files import StrPath, home_folder
 
 if TYPE_CHECKING:
-    from exact_bridge.model import EventModel
+    from exact_bridge.model.network import EventModel
 
 Seen = tuple[Scores, Floats, Floats, Ints]
 """For each window: its scores, its features, its reliability and its number of events."""
@@ -51,7 +51,7 @@ class EventFrontEnd:
 
     @cached_property
     def model(self) -> EventModel:
-        from exact_bridge.model import EventModel
+        from exact_bridge.model.network import EventModel
 
         return EventModel.load(str(self._folder), device=self._device)
 

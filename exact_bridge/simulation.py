@@ -8,11 +8,11 @@ import numpy as np
 from PIL import Image
 
 from exact_bridge.events import Events, Size
-from grounding.video import Footage, open_footage
-from kg.errors import KgtoolError
-from kg.files import StrPath
-from kg.index import ranges
-from kg.progress import progress
+from grounding.video.footage import Footage, open_footage
+from kg.index.index import ranges
+from kgtool_support.errors import KgtoolError
+from kgtool_support.files import StrPath
+from kgtool_support.progress import progress
 
 DARKEST = 8.0
 """Added to grey levels, so that noise in the dark does not fire without end."""

@@ -2,22 +2,22 @@
 
 from typing import TYPE_CHECKING
 
-from kg.lazy import lazy_getattr
+from kgtool_support.lazy import lazy_getattr
 
 if TYPE_CHECKING:
+    from grounding.actions.s3dg import S3DG
     from grounding.evidence import Evidence, FrontEnd, Query, Recording, Span
     from grounding.front_end import VideoFrontEnd
     from grounding.gaze import Gaze, GazeOptions, Scene, find_fixations, read_gaze
-    from grounding.s3dg import S3DG
-    from grounding.video import open_footage
+    from grounding.video.footage import open_footage
     from grounding.vocabulary import Meaning, Vocabulary
 
 _HOMES = {
     "evidence": ["Evidence", "FrontEnd", "Query", "Recording", "Span"],
     "front_end": ["VideoFrontEnd"],
     "gaze": ["Gaze", "GazeOptions", "Scene", "find_fixations", "read_gaze"],
-    "s3dg": ["S3DG"],
-    "video": ["open_footage"],
+    "actions.s3dg": ["S3DG"],
+    "video.footage": ["open_footage"],
     "vocabulary": ["Meaning", "Vocabulary"],
 }
 __all__ = [name for names in _HOMES.values() for name in names]

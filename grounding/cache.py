@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from kg.errors import KgtoolError
-from kg.files import locked
+from kgtool_support.errors import KgtoolError
+from kgtool_support.files import locked
 
 DEFAULT_LIMIT_GB = 4.0
 

@@ -6,18 +6,18 @@ from itertools import islice
 import numpy as np
 from PIL import Image
 
-from grounding.clip_features import ClipFeatures
-from grounding.embedded import Embedded
-from grounding.encoder import Encoder
+from grounding.actions.clip_features import ClipFeatures
 from grounding.evidence import Evidence, Query, Recording
 from grounding.gaze import Gaze, Scene, find_fixations, read_gaze
-from grounding.moments import Moments, onto_fixations, sample_moments
-from grounding.scoring import Prompter
-from grounding.video import Footage, open_footage
-from kg.errors import notices
-from kg.files import digest, file_digest
-from kg.index import Floats, Ints
-from kg.progress import progress, read_ahead
+from grounding.objects.embeddings import Embedded
+from grounding.objects.encoder import Encoder
+from grounding.objects.prompts import Prompter
+from grounding.video.footage import Footage, open_footage
+from grounding.video.moments import Moments, onto_fixations, sample_moments
+from kg.index.index import Floats, Ints
+from kgtool_support.errors import notices
+from kgtool_support.files import digest, file_digest
+from kgtool_support.progress import progress, read_ahead
 
 SAME_GAZE = 0.03
 

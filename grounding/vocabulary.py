@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from kg.errors import KgtoolError
-from kg.index import Kind
+from kg.index.index import Kind
 from kg.terms import readings
+from kgtool_support.errors import KgtoolError
 
 MAX_LABELS: dict[Kind, int] = {"verb": 2_000, "noun": 20_000}
 MAX_LABEL_CHARS = 300

@@ -2,22 +2,21 @@
 
 from typing import TYPE_CHECKING
 
-from kg.lazy import lazy_getattr
+from kgtool_support.lazy import lazy_getattr
 
 if TYPE_CHECKING:
-    from kg.affinity import PAPER_KNOWLEDGE, Affinity, KnowledgeSettings
     from kg.drawing import write_graph
     from kg.edges import Edge, Path
-    from kg.errors import KgtoolError
     from kg.graph import KnowledgeGraph
     from kg.knowledge import Affordance, Knowledge
+    from kg.queries.affinity import PAPER_KNOWLEDGE, Affinity, KnowledgeSettings
+    from kgtool_support.errors import KgtoolError
 
 _HOMES = {
-    "affinity": ["PAPER_KNOWLEDGE", "Affinity", "KnowledgeSettings"],
+    "queries.affinity": ["PAPER_KNOWLEDGE", "Affinity", "KnowledgeSettings"],
     "drawing": ["write_graph"],
     "edges": ["Edge", "Path"],
-    "errors": ["KgtoolError"],
-    "graph": ["KnowledgeGraph"],
+    "graph": ["KnowledgeGraph", "KgtoolError"],
     "knowledge": ["Affordance", "Knowledge"],
 }
 __all__ = [name for names in _HOMES.values() for name in names]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import networkx as nx
 
 from kg.edges import Edge
-from kg.errors import KgtoolError
+from kgtool_support.errors import KgtoolError
 
 INDENT_PX, ROW_PX, MARGIN_PX, CHARACTER_PX = 34, 30, 16, 7.3
 COLOURS = {"action": "#fde2c4", "object": "#cfe8d5", "second_object": "#dfefe2", "evidence": "#dbe7f6"}

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from kg import own
-from kg.errors import KgtoolError, notices
-from kg.files import StrPath, home_folder, input_file
-from kg.keeper import Keeper
+from kg.index.sync import Keeper
+from kg.sources import own
 from kg.stores import open_store
 from kg.stores.base import VECTORS
 from kg.stores.guard import check_read_only
 from kg.stores.schema import DIMENSIONS
+from kgtool_support.errors import KgtoolError, notices
+from kgtool_support.files import StrPath, home_folder, input_file
 
 if TYPE_CHECKING:
-    from kg.download import Remote
     from kg.knowledge import Knowledge
+    from kg.sources.download import Remote
 
 
 @dataclass(frozen=True)
@@ -73,9 +73,9 @@ class KnowledgeGraph:
 
     def load_conceptnet(self, source: StrPath | None = None, *, numberbatch: StrPath | None = None) -> list[Loaded]:
         """Load the files or URLs named; with neither, download and load both official files."""
-        from kg import download
-        from kg.conceptnet import read_assertions
-        from kg.numberbatch import read_vectors
+        from kg.sources import download
+        from kg.sources.conceptnet import read_assertions
+        from kg.sources.numberbatch import read_vectors
 
         self.store.state()  # An unreachable store is reported before a long download.
         given = {"conceptnet": source, VECTORS: numberbatch}
@@ -128,7 +128,7 @@ class KnowledgeGraph:
         return [dict(zip(columns, row, strict=True)) for row in rows]
 
     def _local(self, source: StrPath | Remote) -> Path:
-        from kg.download import Remote, fetch
+        from kg.sources.download import Remote, fetch
 
         if isinstance(source, str) and source.startswith(("http://", "https://")):
             source = Remote(source)

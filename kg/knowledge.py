@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from kg import household
-from kg.affinity import Affinity, KnowledgeSettings, affinity, note_unknown
-from kg.affordances import Affordances, objects_of, statements_about
 from kg.edges import Edge, Path
-from kg.errors import KgtoolError
-from kg.index import Index, step_table
-from kg.lexicon import is_verb
-from kg.reach import reach
+from kg.index.index import Index, step_table
+from kg.queries.affinity import Affinity, KnowledgeSettings, affinity, note_unknown
+from kg.queries.affordances import Affordances, objects_of, statements_about
+from kg.queries.inheritance import reach
+from kg.queries.word_lists import is_verb
 from kg.relations import EGO, RELATIONS
+from kg.sources import household
+from kgtool_support.errors import KgtoolError
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -2,22 +2,22 @@
 
 from typing import TYPE_CHECKING
 
-from kg.lazy import lazy_getattr
+from kgtool_support.lazy import lazy_getattr
 
 if TYPE_CHECKING:
-    from reasoning.bonds import BondType
     from reasoning.configuration import Bond, Configuration, Generator
-    from reasoning.landscape import Factor, Landscape
+    from reasoning.energy.bonds import BondType
+    from reasoning.energy.landscape import Factor, Landscape
     from reasoning.reasoner import Reasoner
-    from reasoning.solvers import Annealer, Move
+    from reasoning.search.annealing import Annealer, Move
     from reasoning.timeline import Segment, Timeline
 
 _HOMES = {
-    "bonds": ["BondType"],
+    "energy.bonds": ["BondType"],
     "configuration": ["Bond", "Configuration", "Generator"],
-    "landscape": ["Factor", "Landscape"],
+    "energy.landscape": ["Factor", "Landscape"],
     "reasoner": ["Reasoner"],
-    "solvers": ["Annealer", "Move"],
+    "search.annealing": ["Annealer", "Move"],
     "timeline": ["Segment", "Timeline"],
 }
 __all__ = [name for names in _HOMES.values() for name in names]

@@ -9,18 +9,18 @@ import numpy as np
 
 from grounding.evidence import Evidence, Role
 from grounding.vocabulary import NO_OBJECT
-from kg.index import Floats, Ints
-from reasoning import succession
-from reasoning.bonds import BondType
-from reasoning.chain import Chain
+from kg.index.index import Floats, Ints
 from reasoning.configuration import Configuration, Generator
-from reasoning.decoding import best_path
-from reasoning.draft import Draft
-from reasoning.landscape import ACTION, OBJECT, ROLES, Factor, Landscape
-from reasoning.lattice import Candidates, candidates, neighbours_objects
-from reasoning.model import Model
+from reasoning.energy import succession
+from reasoning.energy.bonds import BondType
+from reasoning.energy.draft import Draft
+from reasoning.energy.landscape import ACTION, OBJECT, ROLES, Factor, Landscape
+from reasoning.energy.model import Model
+from reasoning.search.annealing import Annealer, Move, solve_exactly
+from reasoning.search.candidates import Candidates, candidates, neighbours_objects
+from reasoning.search.chain import Chain
+from reasoning.search.decoding import best_path
 from reasoning.settings import ReasoningSettings
-from reasoning.solvers import Annealer, Move, solve_exactly
 from reasoning.timeline import Segment, Timeline
 
 EXACT_CELLS = 300_000

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from grounding.vocabulary import Pair
-from kg.errors import KgtoolError
-from kg.index import Index
+from kg.index.index import Index
 from kg.terms import label_key
+from kgtool_support.errors import KgtoolError
 from reasoning.timeline import Segment
 
 

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from grounding.actions.mapper import Linear, action_scores
 from grounding.evidence import Evidence
-from grounding.mapper import Linear, action_scores
 from grounding.vocabulary import Vocabulary
-from kg.bundles import load_bundle, save_bundle
-from kg.errors import KgtoolError
-from kg.files import StrPath
-from kg.index import Floats, Index, Ints, unit_rows
+from kg.index.index import Floats, Index, Ints, unit_rows
 from kg.terms import label_key, readings
-from reasoning.bonds import BondType, Cue, Fixed
-from reasoning.model import PAIR, Model
+from kgtool_support.bundles import load_bundle, save_bundle
+from kgtool_support.errors import KgtoolError
+from kgtool_support.files import StrPath
+from reasoning.energy.bonds import BondType, Cue, Fixed
+from reasoning.energy.model import PAIR, Model
 
 FORMAT = 1
 

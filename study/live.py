@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
-from grounding import hands
 from grounding.cache import EmbeddingCache
-from grounding.embedded import Embedded
-from grounding.encoder import Encoder
-from grounding.moments import Moments
-from grounding.scoring import Prompter
-from kg.errors import KgtoolError
-from kg.files import home_folder
-from kg.index import Floats
-from reasoning.decoding import boltzmann
-from reasoning.lattice import Candidates
+from grounding.objects import hands
+from grounding.objects.embeddings import Embedded
+from grounding.objects.encoder import Encoder
+from grounding.objects.prompts import Prompter
+from grounding.video.moments import Moments
+from kg.index.index import Floats
+from kgtool_support.errors import KgtoolError
+from kgtool_support.files import home_folder
+from reasoning.search.candidates import Candidates
+from reasoning.search.decoding import boltzmann
 from reasoning.timeline import Segment
 
 if TYPE_CHECKING:

@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Literal
 
 from grounding.settings import PerceptionSettings, View
-from kg.affinity import PAPER_KNOWLEDGE, KnowledgeSettings
-from kg.errors import KgtoolError
-from kg.files import StrPath, input_file
-from kg.tables import text_lines
+from kg.queries.affinity import PAPER_KNOWLEDGE, KnowledgeSettings
+from kgtool_support.errors import KgtoolError
+from kgtool_support.files import StrPath, input_file
+from kgtool_support.tables import text_lines
 from reasoning.settings import ReasoningSettings
 
 Preset = Literal["best", "fast", "paper"]

@@ -9,27 +9,27 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from exact_bridge.formats import is_event_file
+from exact_bridge.files.formats import is_event_file
+from grounding.actions.clip_features import ClipFeatures
 from grounding.cache import EmbeddingCache
-from grounding.clip_features import ClipFeatures
-from grounding.encoder import Encoder
 from grounding.evidence import Evidence, FrontEnd, Recording
 from grounding.front_end import VideoFrontEnd
+from grounding.objects.encoder import Encoder
 from grounding.vocabulary import Vocabulary
-from kg.affinity import note_unknown
-from kg.bundles import bundle_digest
-from kg.errors import KgtoolError
-from kg.files import StrPath, digest, home_folder
 from kg.graph import KnowledgeGraph
 from kg.knowledge import Knowledge
-from reasoning.bonds import BondType
-from reasoning.model import build_model
+from kg.queries.affinity import note_unknown
+from kgtool_support.bundles import bundle_digest
+from kgtool_support.errors import KgtoolError
+from kgtool_support.files import StrPath, digest, home_folder
+from reasoning.energy.bonds import BondType
+from reasoning.energy.model import build_model
 from reasoning.reasoner import Reasoner
-from reasoning.solvers import Move
+from reasoning.search.annealing import Move
 from reasoning.timeline import Timeline
 from study.activities import Activities
 from study.adapter import Adaptation, Adapter
-from study.codebook import read_vocabulary
+from study.inputs.codebook import read_vocabulary
 from study.presets import PRESETS, Preset, Settings
 
 if TYPE_CHECKING:
@@ -194,7 +194,7 @@ def usual_words(adapter: Adapter | None, events_model: StrPath | None) -> tuple[
     if adapter and adapter.verbs and adapter.training.get("supervision") == "labels":
         return adapter.verbs, adapter.nouns
     if events_model:
-        from exact_bridge.card import Card
+        from exact_bridge.model.card import Card
 
         verbs, nouns = zip(*Card.load(events_model)[0].pairs, strict=True)
         return list(dict.fromkeys(verbs)), list(dict.fromkeys(nouns))

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
-from kg.errors import KgtoolError, notices
-from kg.files import StrPath
 from kg.graph import KnowledgeGraph
 from kg.stores.guard import check_read_only
-from study.ledger import Ledger
-from study.publishing import catch_up
+from kgtool_support.errors import KgtoolError, notices
+from kgtool_support.files import StrPath
+from study.runs.ledger import Ledger
+from study.runs.publishing import catch_up
 
 if TYPE_CHECKING:
     from grounding.evidence import Recording
@@ -54,8 +54,8 @@ class Workspace:
 
         `rows` puts a manifest's segments in its order. `files` are other inputs, which no export may overwrite.
         """
-        from study.batch import run_batch
-        from study.cluster import on_ray
+        from study.runs.batch import run_batch
+        from study.runs.cluster import on_ray
 
         runner = partial(on_ray, ray, recognizer, self.graph.address) if ray else None
         run_id = run_batch(recognizer, recordings, self.ledger, self.graph.home, rows=rows, runner=runner, files=files)

@@ -21,7 +21,7 @@ from hypothesis import settings
 
 from cli.main import main
 from kg import KgtoolError, KnowledgeGraph
-from kg.errors import notices
+from kgtool_support.errors import notices
 
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLES = ROOT / "examples"
@@ -149,7 +149,7 @@ def write(tmp_path):
 
 
 def real_weights(model, pretrained):
-    from grounding.clip import Clip
+    from grounding.objects.image_text_model import Clip
 
     try:
         return Clip(model, pretrained, precision="fp32")

@@ -7,7 +7,7 @@ import numpy as np
 
 from grounding.gaze.columns import fractions
 from grounding.gaze.samples import GazeOptions, Samples, Scene
-from kg.tables import Table
+from kgtool_support.tables import Table
 
 SCENE_FPS = 24
 

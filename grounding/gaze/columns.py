@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from grounding.gaze.samples import GazeOptions, Numbers, Scene, TimeUnit
-from kg.errors import KgtoolError
-from kg.tables import Table
+from kgtool_support.errors import KgtoolError
+from kgtool_support.tables import Table
 
 SECONDS: dict[TimeUnit, float] = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 MIN_CONFIDENCE = 0.6

@@ -7,8 +7,8 @@ import numpy as np
 
 from grounding.gaze.columns import MIN_CONFIDENCE, first_present, fractions, numbers, seconds, typical_step
 from grounding.gaze.samples import GazeOptions, Numbers, Samples, Scene
-from kg.errors import KgtoolError, notices
-from kg.tables import Table, column_key
+from kgtool_support.errors import KgtoolError, notices
+from kgtool_support.tables import Table, column_key
 
 HEADINGS = {
     "x": r"(gaze_?|norm_pos_|pos_|por_|g)?x(_px|_norm)?",

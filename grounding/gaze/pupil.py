@@ -8,8 +8,8 @@ import numpy as np
 
 from grounding.gaze.columns import MIN_CONFIDENCE, first_present, fractions, numbers
 from grounding.gaze.samples import GazeOptions, Numbers, Samples, Scene
-from kg.errors import KgtoolError
-from kg.tables import Table
+from kgtool_support.errors import KgtoolError
+from kgtool_support.tables import Table
 
 CLOUD_CAMERAS = ((1600, 1200), (1088, 1080))
 """Neon's and Invisible's scene cameras."""

@@ -7,9 +7,9 @@ import numpy as np
 
 from grounding.gaze import begaze, plain, pupil, tobii
 from grounding.gaze.samples import Gaze, GazeOptions, Samples, Scene
-from kg.errors import KgtoolError
-from kg.files import StrPath, input_file
-from kg.tables import Table, text_lines
+from kgtool_support.errors import KgtoolError
+from kgtool_support.files import StrPath, input_file
+from kgtool_support.tables import Table, text_lines
 
 
 def _is_aria(columns: Sequence[str]) -> bool:

@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from grounding.video import Footage
-from kg.errors import KgtoolError
+from grounding.video.footage import Footage
+from kgtool_support.errors import KgtoolError
 
 Numbers = NDArray[np.float64]
 Origin = Literal["top-left", "bottom-left"]

@@ -9,8 +9,8 @@ import numpy as np
 
 from grounding.gaze.columns import first_present, fractions, seconds
 from grounding.gaze.samples import GazeOptions, Samples, Scene
-from kg.errors import KgtoolError
-from kg.tables import Table, text_lines
+from kgtool_support.errors import KgtoolError
+from kgtool_support.tables import Table, text_lines
 
 LOST = (math.nan, math.nan)
 

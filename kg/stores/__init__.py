@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from kg.errors import KgtoolError
 from kg.stores.base import Store
+from kgtool_support.errors import KgtoolError
 
 NEO4J_SCHEMES = ("bolt", "bolt+s", "bolt+ssc", "neo4j", "neo4j+s", "neo4j+ssc")
 

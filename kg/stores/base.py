@@ -137,7 +137,7 @@ class Store(ABC):
     def _add_edges(self, layers: Mapping[str, pl.DataFrame]) -> None:
         import polars as pl
 
-        from kg.progress import progress
+        from kgtool_support.progress import progress
 
         if not layers:
             return

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import ladybug
 
-from kg.errors import KgtoolError
-from kg.files import locked, replacing
 from kg.relations import SOURCES
 from kg.stores.base import BULK_LAYERS, VECTORS, Row, State, Store
 from kg.stores.guard import refusal
 from kg.stores.schema import KNOWLEDGE_LINKS, LINKS, NODES
+from kgtool_support.errors import KgtoolError
+from kgtool_support.files import locked, replacing
 
 if TYPE_CHECKING:
     import polars as pl

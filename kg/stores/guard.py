@@ -5,7 +5,7 @@ Writes to the graph are refused by the database itself.
 
 import re
 
-from kg.errors import KgtoolError
+from kgtool_support.errors import KgtoolError
 
 TOKEN = re.compile(
     r"""(?P<comment>//[^\n\r]*|/\*.*?\*/)|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`"""

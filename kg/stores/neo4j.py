@@ -13,10 +13,10 @@ from urllib.parse import urlsplit
 import neo4j
 from neo4j.exceptions import AuthError, DriverError, Neo4jError
 
-from kg.errors import KgtoolError
 from kg.stores.base import BULK_LAYERS, VECTORS, Row, State, Store
 from kg.stores.guard import refusal
 from kg.stores.schema import DIMENSIONS, LINKS, NODES, RUN_NODES, key_of
+from kgtool_support.errors import KgtoolError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -201,7 +201,7 @@ class Neo4jStore(Store):
         self._add_nodes("Concept", _without(names, existing).to_frame("name"))
 
     def _add_vectors(self, vectors: pl.DataFrame) -> None:
-        from kg.progress import progress
+        from kgtool_support.progress import progress
 
         self._add_concepts(vectors["name"])
         text = (

@@ -7,11 +7,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from grounding.video import open_footage
-from kg.errors import KgtoolError
-from kg.tables import Table
-from study.codebook import split_activity
+from grounding.video.footage import open_footage
+from kgtool_support.errors import KgtoolError
+from kgtool_support.tables import Table
 from study.coding.coding import Coding, Entry, located
+from study.inputs.codebook import split_activity
 
 PLAYERS = [str(number) for number in range(1, 9)]
 GUESS = "kgtool guess: "

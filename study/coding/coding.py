@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from kg.errors import KgtoolError
+from kgtool_support.errors import KgtoolError
 from reasoning.timeline import Timeline
 
 

@@ -12,9 +12,9 @@ from urllib.request import url2pathname
 from xml.etree.ElementTree import Element, ElementTree, ParseError, SubElement, indent, parse
 
 from kg.drawing import NOT_IN_XML
-from kg.errors import KgtoolError, notices
-from study.codebook import split_activity
+from kgtool_support.errors import KgtoolError, notices
 from study.coding.coding import Coding, Entry, located
+from study.inputs.codebook import split_activity
 
 GUESSES = "kgtool:guesses"
 """A header property with what kgtool wrote, so that an import can tell what a person changed."""

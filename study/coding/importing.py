@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from grounding.evidence import Span
-from grounding.video import open_footage
-from kg.errors import KgtoolError, notices
-from kg.files import StrPath, input_file
+from grounding.video.footage import open_footage
+from kgtool_support.errors import KgtoolError, notices
+from kgtool_support.files import StrPath, input_file
 from study.coding.boris import boris_table, read_boris
 from study.coding.coding import Coding
 from study.coding.elan import Tiers, read_elan
-from study.inputs import gaze_beside
-from study.manifest import Row
+from study.inputs.manifest import Row
+from study.inputs.recordings import gaze_beside
 
 
 def coding_files(path: Path) -> Iterator[Path]:

@@ -11,7 +11,7 @@ from typer.main import get_command
 
 from cli.main import app
 from docs.reference import reference
-from kg import download
+from kg.sources import download
 from study import Workspace, find_recordings
 from tests.builders import assertions, vectors
 from tests.conftest import EXAMPLES, ROOT

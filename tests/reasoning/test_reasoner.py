@@ -6,7 +6,7 @@ import pytest
 from grounding import Evidence, Vocabulary
 from kg import Edge
 from reasoning import Bond, BondType, Configuration, Factor, Generator, Segment
-from reasoning.bonds import EgoEvidence
+from reasoning.energy.bonds import EgoEvidence
 from study import PRESETS
 from tests.scripted import WORDS, scripted, seen
 

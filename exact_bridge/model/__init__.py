@@ -1,0 +1,1 @@
+"""ExACT's network, its stored form and its training."""

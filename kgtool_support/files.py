@@ -1,0 +1,85 @@
+"""Where kgtool keeps its files, and how it writes them without ever leaving half of one."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+
+import platformdirs
+
+from kgtool_support.errors import KgtoolError, notices
+
+StrPath = str | os.PathLike[str]
+MAX_PATH_CHARS = 4000
+
+
+def home_folder(given: StrPath | None = None) -> Path:
+    """`given`, else `KGTOOL_HOME`, else the user's data folder; created if need be."""
+    folder = Path(given or os.environ.get("KGTOOL_HOME") or platformdirs.user_data_path("kgtool")).expanduser()
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder.resolve()
+
+
+def input_file(path: StrPath) -> Path:
+    """`path`, once it is known to be a file with something in it."""
+    path = Path(path)
+    if len(str(path)) > MAX_PATH_CHARS:
+        raise KgtoolError(f"{str(path)[:60]}...: the path is longer than {MAX_PATH_CHARS} characters.")
+    if not path.is_file():
+        raise KgtoolError(f"{path}: {'this is not a file' if path.exists() else 'no such file'}. Check the path.")
+    if path.stat().st_size == 0:
+        raise KgtoolError(f"{path}: the file is empty. Copy or export it again.")
+    return path
+
+
+def file_digest(path: Path) -> str:
+    """A file's SHA-256. It is read once in a process, unless it changes."""
+    status = path.stat()
+    return _sha256(path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=1 << 16)
+def _sha256(path: Path, *_: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def digest(*parts: object) -> str:
+    """A short, stable name for values that have a stable `repr`."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """Yield a scratch path, and move the file or folder made there onto `target` if no error was raised."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=target.parent))
+    try:
+        yield (draft := scratch / target.name)
+        if draft.is_file():
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Hold the lock file at `path`, waiting for as long as another process has it."""
+    import filelock
+
+    lock = filelock.FileLock(path, is_singleton=True)
+    try:
+        lock.acquire(timeout=3)
+    except filelock.Timeout:
+        notices.info("Waiting for another kgtool process to release %s", path)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

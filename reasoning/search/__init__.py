@@ -1,0 +1,1 @@
+"""How the configurations of least energy are found, for one moment and for a whole recording."""

@@ -1,0 +1,1 @@
+"""Scoring results against labels, and one coding against another."""

@@ -1,0 +1,1 @@
+"""What a user gives kgtool: recordings, manifests, codebooks and public data sets."""

@@ -1,5 +1,0 @@
-"""The only home of a user's results: SQLite by default, PostgreSQL for a team."""
-
-from study.ledger.ledger import Ledger, Run, Source
-
-__all__ = ["Ledger", "Run", "Source"]

@@ -1,0 +1,1 @@
+"""What kgtool writes for people and for other tools."""

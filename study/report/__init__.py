@@ -1,5 +1,0 @@
-"""A run as one HTML page, for looking at it and correcting it."""
-
-from study.report.page import write_report
-
-__all__ = ["write_report"]

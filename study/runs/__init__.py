@@ -1,0 +1,1 @@
+"""Running a batch of recordings, storing the results, and publishing them to the graph."""

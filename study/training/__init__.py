@@ -1,0 +1,1 @@
+"""Learning an adapter or an event model from a manifest."""

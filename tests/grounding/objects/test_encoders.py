@@ -1,0 +1,152 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import open_clip
+import pytest
+import torch
+from PIL import Image
+from skimage import data as photographs
+
+from grounding import S3DG, Recording, Span, Vocabulary
+from grounding.actions.s3dg import _space_to_depth
+from grounding.cache import EmbeddingCache
+from grounding.objects import int8
+from grounding.objects.encoder import Encoder, cropped
+from grounding.objects.image_text_model import Clip, choose_precision
+from grounding.settings import View
+from kg import KgtoolError
+from study import Recognizer
+from tests.builders import write_video
+from tests.conftest import COFFEE, free_port
+
+PICTURES = [Image.fromarray(picture).resize((224, 224)) for picture in (photographs.coffee(), photographs.chelsea())]
+PETS = Vocabulary(("take",), ("cup of coffee", "cat"))
+
+
+def test_clip_equals_open_clips_own_reference_whatever_the_batch(clip):
+    model, _, prepare = open_clip.create_model_and_transforms("ViT-B-32-quickgelu", "openai")
+    texts = ["a cup", "a much longer description of a sleepy cat"]
+    with torch.no_grad():
+        images = model.eval().encode_image(torch.stack(list(map(prepare, PICTURES))), normalize=True).numpy()
+        words = model.encode_text(open_clip.tokenize(texts), normalize=True).numpy()
+    np.testing.assert_allclose(clip.images(PICTURES), images, atol=1e-5)
+    np.testing.assert_allclose(clip.images(PICTURES[:1]), images[:1], atol=1e-5)
+    np.testing.assert_allclose(clip.texts(texts), words, atol=1e-5)
+
+
+def test_unbiased_pooling_is_siglips_own(siglip):
+    patches = siglip.patches(PICTURES)
+    np.testing.assert_allclose(siglip.pooled(patches, np.zeros(patches.shape[:2])), siglip.images(PICTURES), atol=1e-5)
+
+
+def test_bf16_stays_close_to_fp32(clip):
+    half = Clip("ViT-B-32-quickgelu", "openai", device="cpu", precision="bf16")
+    assert (half.images(PICTURES[:1]) * clip.images(PICTURES[:1])).sum() > 0.99
+
+
+@pytest.mark.skipif(not int8.is_supported(torch.device("cpu")), reason="needs an x86 processor with AVX2")
+@pytest.mark.parametrize(
+    ("reference", "model"), [("clip", ("ViT-B-32-quickgelu", "openai")), ("siglip", ("ViT-B-16-SigLIP2", "webli"))]
+)
+def test_int8_stays_close_to_fp32_whatever_the_batch(request, reference, model):
+    exact, quick = request.getfixturevalue(reference), Clip(*model, device="cpu", precision="int8")
+    for tower, inputs in (("images", PICTURES), ("texts", ["a cup", "a much longer description of a sleepy cat"])):
+        together = getattr(quick, tower)(inputs)
+        assert (together * getattr(exact, tower)(inputs)).sum(axis=1).min() > 0.99
+        np.testing.assert_allclose(getattr(quick, tower)(inputs[:1]), together[:1], atol=1e-5)
+    assert not np.allclose(quick.images(PICTURES), exact.images(PICTURES), atol=1e-4)
+
+
+def test_int8_is_refused_where_it_cannot_run():
+    with pytest.raises(KgtoolError, match="needs --device cpu"):
+        choose_precision("int8", torch.device("meta"))
+
+
+@pytest.mark.parametrize("preset", ["best", "fast"])
+def test_moving_the_gaze_changes_the_noun(clip, siglip, tmp_path, write, preset):
+    side_by_side = np.hstack([np.asarray(picture) for picture in PICTURES])
+    video = write_video(tmp_path / "v.mp4", [side_by_side] * 40)
+    gaze = write("g.txt", "".join(f"{0.25 if frame < 20 else 0.75} 0.45\n" for frame in range(40)))
+    timeline = Recognizer(PETS, preset).recognize(video, gaze=gaze)
+    assert [(segment.noun, round(segment.end_s)) for segment in timeline] == [("cup of coffee", 2), ("cat", 4)]
+
+
+def test_a_crop_slides_inside_the_frame():
+    picture = Image.fromarray(np.arange(24, dtype=np.uint8).reshape(4, 6))
+    assert np.asarray(cropped(picture, np.array([1.0, 0.0]), View(crop=2))).tolist() == [[4, 5], [10, 11]]
+
+
+def test_the_cache_is_by_content_and_serves_new_vocabularies_and_spans(clip, tmp_path, monkeypatch):
+    first = Recognizer(PETS, "fast").recognize(COFFEE)
+    (copy := tmp_path / "renamed.mp4").write_bytes(COFFEE.read_bytes())
+    monkeypatch.setattr(Encoder, "frames", None)
+    assert Recognizer(PETS, "fast").recognize(Recording(copy, str(COFFEE))) == first
+    spans = (Span(1, 3), Span(5, 5.1))
+    assert (
+        len(Recognizer(Vocabulary(("stir",), ("spoon", "tea")), "fast").recognize(Recording(copy, "", spans=spans)))
+        == 2
+    )
+
+
+def test_unchanged_frames_are_encoded_once(clip, tmp_path, monkeypatch):
+    encoded, images = [], Clip.images
+    monkeypatch.setattr(Clip, "images", lambda self, pictures: (encoded.extend(pictures), images(self, pictures))[1])
+    Recognizer(PETS, "fast").recognize(write_video(tmp_path / "v.mp4", [np.asarray(PICTURES[0])] * 80))
+    assert len(encoded) == 1
+
+
+def test_the_cache_drops_what_was_used_longest_ago(home, monkeypatch):
+    monkeypatch.setenv("KGTOOL_CACHE_GB", "0.002")
+    cache = EmbeddingCache(home)
+    for number in range(60):
+        cache.put({str(number): np.zeros(10_000)})
+        cache.get(["0"])
+    assert set(cache.get(["0", "1", "59"])) == {"0", "59"}
+    assert (home / "cache/embeddings.sqlite").stat().st_size < 3e6
+
+
+def test_weights_that_cannot_be_downloaded_are_an_error_and_store_nothing(tmp_path, kgtool):
+    offline = {
+        "HF_HOME": str(tmp_path / "hub"),
+        "HF_ENDPOINT": f"http://127.0.0.1:{free_port()}",
+        "HF_HUB_OFFLINE": "1",
+    }
+    done = subprocess.run(
+        [sys.executable, "-m", "cli.main", "infer", COFFEE], env=os.environ | offline, capture_output=True, text=True
+    )
+    assert done.returncode == 1
+    assert done.stderr.splitlines()[-1].startswith("Error: The weights of ViT-B-16-SigLIP2 cannot be downloaded")
+    assert kgtool("runs --format json").json == []
+
+
+def test_an_unknown_model_is_named():
+    with pytest.raises(KgtoolError, match="no weights 'mine'"):
+        Clip("ViT-B-32", "mine")
+
+
+def test_s3dg_has_the_official_keys_and_loads_them_strictly(tmp_path):
+    weights = S3DG().state_dict()
+    assert {
+        "conv1.conv1.weight",
+        "gating.fc.bias",
+        "mixed_3b.conv_b1_b.bn2.running_mean",
+        "mixed_3b.gating_b0.fc.weight",
+    } < set(weights)
+    assert (weights["conv1.conv1.weight"].shape, weights["fc.weight"].shape) == ((64, 24, 2, 4, 4), (512, 1024))
+    torch.save(weights | {"text_module.fc1.weight": torch.zeros(1)}, tmp_path / "good.pth")
+    with torch.no_grad():
+        assert S3DG.from_checkpoint(tmp_path / "good.pth")(torch.rand(1, 3, 16, 64, 64)).shape == (1, 512)
+    del weights["fc.bias"]
+    torch.save(weights, tmp_path / "short.pth")
+    torch.save({"fc.bias": range(3), "code": PETS}, tmp_path / "pickle.pth")
+    for name in ("short.pth", "pickle.pth"):
+        with pytest.raises(KgtoolError, match="not a checkpoint of S3D-G"):
+            S3DG.from_checkpoint(tmp_path / name)
+
+
+def test_space_to_depth_has_colour_fastest():
+    x = torch.arange(3 * 4 * 4 * 4).reshape(1, 3, 4, 4, 4)
+    dt, dh, dw, colour = 1, 0, 1, 2
+    assert _space_to_depth(x)[0, ((dt * 2 + dh) * 2 + dw) * 3 + colour, 1, 1, 0] == x[0, colour, 2 + dt, 2 + dh, dw]
