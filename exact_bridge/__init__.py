@@ -1,22 +1,8 @@
-"""ExACT: event readers, adaptive frames, CRUE and its training; a second front end."""
+"""ExACT, the front end for event cameras: readers, adaptive frames, the network and its training.
 
-from typing import TYPE_CHECKING
+`__init__.pyi` lists the public names. Each is imported when it is first used, which keeps quick commands quick.
+"""
 
-from kgtool_support.lazy import lazy_getattr
+import lazy_loader
 
-if TYPE_CHECKING:
-    from exact_bridge.files.reading import open_events
-    from exact_bridge.front_end import EventFrontEnd
-    from exact_bridge.model.network import EventModel
-    from exact_bridge.model.training import train
-    from exact_bridge.simulation import simulate
-
-_HOMES = {
-    "front_end": ["EventFrontEnd"],
-    "model.network": ["EventModel"],
-    "files.reading": ["open_events"],
-    "simulation": ["simulate"],
-    "model.training": ["train"],
-}
-__all__ = [name for names in _HOMES.values() for name in names]
-__getattr__ = lazy_getattr(__name__, _HOMES)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

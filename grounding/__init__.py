@@ -1,24 +1,8 @@
-"""Perception: video, gaze, encoders, object evidence, clip features and the action mapper."""
+"""Perception: from video and gaze to evidence of objects and actions.
 
-from typing import TYPE_CHECKING
+`__init__.pyi` lists the public names. Each is imported when it is first used, which keeps quick commands quick.
+"""
 
-from kgtool_support.lazy import lazy_getattr
+import lazy_loader
 
-if TYPE_CHECKING:
-    from grounding.actions.s3dg import S3DG
-    from grounding.evidence import Evidence, FrontEnd, Query, Recording, Span
-    from grounding.front_end import VideoFrontEnd
-    from grounding.gaze import Gaze, GazeOptions, Scene, find_fixations, read_gaze
-    from grounding.video.footage import open_footage
-    from grounding.vocabulary import Meaning, Vocabulary
-
-_HOMES = {
-    "evidence": ["Evidence", "FrontEnd", "Query", "Recording", "Span"],
-    "front_end": ["VideoFrontEnd"],
-    "gaze": ["Gaze", "GazeOptions", "Scene", "find_fixations", "read_gaze"],
-    "actions.s3dg": ["S3DG"],
-    "video.footage": ["open_footage"],
-    "vocabulary": ["Meaning", "Vocabulary"],
-}
-__all__ = [name for names in _HOMES.values() for name in names]
-__getattr__ = lazy_getattr(__name__, _HOMES)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

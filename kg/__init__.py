@@ -1,23 +1,10 @@
-"""Knowledge: terms, ConceptNet and Numberbatch, graph stores, ego graphs and affordances."""
+"""Knowledge: terms, ConceptNet and Numberbatch, graph stores, ego graphs and affordances.
 
-from typing import TYPE_CHECKING
+`__init__.pyi` lists the public names. Each is imported when it is first used, which keeps quick commands quick.
+"""
 
-from kgtool_support.lazy import lazy_getattr
+import lazy_loader
 
-if TYPE_CHECKING:
-    from kg.drawing import write_graph
-    from kg.edges import Edge, Path
-    from kg.graph import KnowledgeGraph
-    from kg.knowledge import Affordance, Knowledge
-    from kg.queries.affinity import PAPER_KNOWLEDGE, Affinity, KnowledgeSettings
-    from kgtool_support.errors import KgtoolError
+from kgtool_support.errors import KgtoolError as KgtoolError
 
-_HOMES = {
-    "queries.affinity": ["PAPER_KNOWLEDGE", "Affinity", "KnowledgeSettings"],
-    "drawing": ["write_graph"],
-    "edges": ["Edge", "Path"],
-    "graph": ["KnowledgeGraph", "KgtoolError"],
-    "knowledge": ["Affordance", "Knowledge"],
-}
-__all__ = [name for names in _HOMES.values() for name in names]
-__getattr__ = lazy_getattr(__name__, _HOMES)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

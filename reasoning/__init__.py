@@ -1,24 +1,8 @@
-"""Pattern theory: generators, bonds, configurations, energy, annealing and the timeline."""
+"""Pattern theory: generators, bonds, configurations, energy, annealing and the timeline.
 
-from typing import TYPE_CHECKING
+`__init__.pyi` lists the public names. Each is imported when it is first used, which keeps quick commands quick.
+"""
 
-from kgtool_support.lazy import lazy_getattr
+import lazy_loader
 
-if TYPE_CHECKING:
-    from reasoning.configuration import Bond, Configuration, Generator
-    from reasoning.energy.bonds import BondType
-    from reasoning.energy.landscape import Factor, Landscape
-    from reasoning.reasoner import Reasoner
-    from reasoning.search.annealing import Annealer, Move
-    from reasoning.timeline import Segment, Timeline
-
-_HOMES = {
-    "energy.bonds": ["BondType"],
-    "configuration": ["Bond", "Configuration", "Generator"],
-    "energy.landscape": ["Factor", "Landscape"],
-    "reasoner": ["Reasoner"],
-    "search.annealing": ["Annealer", "Move"],
-    "timeline": ["Segment", "Timeline"],
-}
-__all__ = [name for names in _HOMES.values() for name in names]
-__getattr__ = lazy_getattr(__name__, _HOMES)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,12 @@
+from .afe import adaptive_cuts as adaptive_cuts
+from .afe import difference_rate as difference_rate
+from .clips import Clip as Clip
+from .files.reading import open_events as open_events
+from .front_end import EventFrontEnd as EventFrontEnd
+from .model.card import Recipe as Recipe
+from .model.crue import Crue as Crue
+from .model.crue import GaussianHead as GaussianHead
+from .model.crue import objective as objective
+from .model.network import EventModel as EventModel
+from .model.training import train as train
+from .simulation import simulate as simulate

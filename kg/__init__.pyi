@@ -1,0 +1,14 @@
+import kgtool_support.errors
+
+from .drawing import write_graph as write_graph
+from .edges import Edge as Edge
+from .edges import Path as Path
+from .graph import KnowledgeGraph as KnowledgeGraph
+from .knowledge import Affordance as Affordance
+from .knowledge import Knowledge as Knowledge
+from .queries.affinity import PAPER_KNOWLEDGE as PAPER_KNOWLEDGE
+from .queries.affinity import Affinity as Affinity
+from .queries.affinity import KnowledgeSettings as KnowledgeSettings
+from .queries.decayed_paths import DecayedPaths as DecayedPaths
+
+KgtoolError = kgtool_support.errors.KgtoolError

@@ -1,0 +1,15 @@
+from .configuration import Bond as Bond
+from .configuration import Configuration as Configuration
+from .configuration import Generator as Generator
+from .energy.bonds import BondType as BondType
+from .energy.bonds import EgoEvidence as EgoEvidence
+from .energy.bonds import surprise as surprise
+from .energy.landscape import Factor as Factor
+from .energy.landscape import Landscape as Landscape
+from .energy.model import build_model as build_model
+from .reasoner import Reasoner as Reasoner
+from .search.annealing import Annealer as Annealer
+from .search.annealing import Move as Move
+from .settings import ReasoningSettings as ReasoningSettings
+from .timeline import Segment as Segment
+from .timeline import Timeline as Timeline
