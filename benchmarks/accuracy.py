@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.common import DATA, extract_home, show
 from study import PRESETS, Recognizer, Settings, read_manifest, read_vocabulary, recordings_of, train
 from study.evaluation.evaluation import Guess, majority, trimmed_scores, untrimmed_scores
-from study.inputs.manifest import Row, untrimmed
+from study.inputs.manifest import ManifestRow, untrimmed
 
 FOLDS = 8
 UNTRIMMED = ("verb_frame_accuracy", "verb_edit", "verb_f1_10", "verb_f1_25", "verb_f1_50", "activity_f1_25")
@@ -29,26 +29,26 @@ class Bench:
         self.groups = sorted(set(map(self.group, self.rows)))
         self.recognizer = Recognizer(self.vocabulary, announce=False)
 
-    def group(self, row: Row) -> str:
+    def group(self, row: ManifestRow) -> str:
         return row.subject if self.name == "egtea" else row.name
 
     def using(self, settings: Settings) -> Recognizer:
         self.recognizer = self.recognizer.but(settings=settings)
         return self.recognizer
 
-    def plain(self, settings: Settings) -> Iterator[tuple[Recognizer, list[Row]]]:
+    def plain(self, settings: Settings) -> Iterator[tuple[Recognizer, list[ManifestRow]]]:
         yield self.using(settings), self.rows
 
     def adapted(
         self, settings: Settings, folds: int = FOLDS, **options: object
-    ) -> Iterator[tuple[Recognizer, list[Row]]]:
+    ) -> Iterator[tuple[Recognizer, list[ManifestRow]]]:
         recognizer = self.using(settings)
         for fold in range(min(folds, len(self.groups))):
             left_out = self.groups[fold::folds]
             adapter = train(recognizer, [row for row in self.rows if self.group(row) not in left_out], **options)
             yield recognizer.but(adapter=adapter), [row for row in self.rows if self.group(row) in left_out]
 
-    def score(self, title: str, parts: Iterator[tuple[Recognizer, list[Row]]], *, whole: bool = False) -> None:
+    def score(self, title: str, parts: Iterator[tuple[Recognizer, list[ManifestRow]]], *, whole: bool = False) -> None:
         cases, timelines, grouped = [], [], []
         for recognizer, rows in parts:
             recordings, numbers = recordings_of(rows)
@@ -64,8 +64,8 @@ class Bench:
             scores = untrimmed_scores(timelines, grouped, self.recognizer)
             show(self.name, f"{title}, untrimmed", *(f"{name} {scores[name]:.1f}" for name in UNTRIMMED))
 
-    def show(self, title: str, cases: list[tuple[Guess, Row]]) -> None:
-        def scored(keep: Callable[[Row], bool]) -> dict:
+    def show(self, title: str, cases: list[tuple[Guess, ManifestRow]]) -> None:
+        def scored(keep: Callable[[ManifestRow], bool]) -> dict:
             return trimmed_scores(
                 *zip(*(case for case in cases if keep(case[1])), strict=True), self.recognizer.knowledge.index
             )

@@ -15,7 +15,7 @@ from kg import KnowledgeGraph
 from kgtool_support.files import file_digest
 from reasoning import Timeline
 from study import PRESETS, Ledger
-from study.runs.ledger import Source
+from study.runs.ledger import StoredRecording
 from tests.scripted import WORDS, scripted, seen
 
 
@@ -29,7 +29,7 @@ def stored_run(home, segments: int, video=None, seconds: float = 3600) -> None:
         tuple(replace(some[n % len(some)], start_s=n * step, end_s=(n + 0.9) * step) for n in range(segments))
     )
     run = ledger.start("video.mp4", "best", str(segments), recognizer.provenance())
-    ledger.add(run, 0, Source("video.mp4", str(video), video and file_digest(video)), timeline)
+    ledger.add(run, 0, StoredRecording("video.mp4", str(video), video and file_digest(video)), timeline)
     ledger.finish(run)
 
 

@@ -16,7 +16,7 @@ from PIL import Image
 
 from benchmarks.common import DATA, cold_home, epic_words, extract_home, kgtool, run_parts, scratch, show, words
 from benchmarks.footage import FPS, long_video
-from grounding.objects.image_text_model import Clip
+from grounding.objects.image_text_model import ImageTextModel
 from grounding.objects.weights import weights_folder
 from study import Recognizer, find_recordings, read_vocabulary
 
@@ -58,7 +58,7 @@ def encoder() -> None:
         (("ViT-B-16-SigLIP2", "webli"), crops[::13][:32]),
     ):
         model, _, prepare = open_clip.create_model_and_transforms(f"local-dir:{weights_folder(*name)}")
-        ours, seconds = Clip(*name), []
+        ours, seconds = ImageTextModel(*name), []
         for _ in range(3):
             start = time.perf_counter()
             with torch.inference_mode():

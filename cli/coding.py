@@ -13,7 +13,7 @@ from kgtool_support.errors import KgtoolError, notices
 
 if TYPE_CHECKING:
     from study.coding.elan import Tiers
-    from study.inputs.manifest import Row
+    from study.inputs.manifest import ManifestRow
 
 app = Typer()
 OutManifest = Annotated[Path, Option(help="The manifest to write.")]
@@ -168,7 +168,7 @@ def agreement(
         print_rows(found.disagreements, format)
 
 
-def save_manifest(rows: "list[Row]", out: Path, *, force: bool, inputs: list[Path]) -> None:
+def save_manifest(rows: "list[ManifestRow]", out: Path, *, force: bool, inputs: list[Path]) -> None:
     from kgtool_support.output_files import output_file
     from study.inputs.manifest import write_manifest
 

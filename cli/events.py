@@ -174,7 +174,7 @@ def search(
     """Search from text to events, or from events to text."""
     from exact_bridge.model.network import EventModel
     from study.inputs.codebook import read_labels
-    from study.inputs.manifest import Row, read_manifest
+    from study.inputs.manifest import ManifestRow, read_manifest
     from study.training import event_tasks
 
     loaded = EventModel.load(model, device=device)
@@ -182,4 +182,4 @@ def search(
         print_rows(event_tasks.search(loaded, read_manifest(manifest, labels=False), query, top=limit), format)
     else:
         candidates = list(read_labels(texts, "noun")) if texts else None
-        print_rows(event_tasks.classify(loaded, [Row(Path(query), query)], candidates, top=limit), format)
+        print_rows(event_tasks.classify(loaded, [ManifestRow(Path(query), query)], candidates, top=limit), format)

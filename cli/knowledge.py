@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from cli.options import Force, FormatOption, GraphOption, Limit, PresetFlags, grouped
-from cli.output import Row, print_record, print_rows
+from cli.output import Record, print_record, print_rows
 from kg.graph import KnowledgeGraph
 from kg.relations import EGO
 from kgtool_support.errors import notices
@@ -126,6 +126,6 @@ def _knowledge(address: str | None) -> "Knowledge":
         return graph.knowledge()
 
 
-def _answer(found: "Affordance") -> Row:
+def _answer(found: "Affordance") -> Record:
     edges = [vars(edge) for edge in found.path.edges] if found.path else []
     return vars(found) | {"path": found.path and str(found.path), "edges": edges}

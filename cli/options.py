@@ -17,7 +17,7 @@ from kgtool_support.errors import KgtoolError
 if TYPE_CHECKING:
     from grounding.gaze import GazeOptions
     from kg.graph import KnowledgeGraph
-    from study.inputs.manifest import Row
+    from study.inputs.manifest import ManifestRow
     from study.presets import Settings
     from study.recognizer import Recognizer
 
@@ -128,14 +128,14 @@ class RecognizerFlags(PresetFlags):
         graph: "KnowledgeGraph",
         *,
         adapter: Path | None = None,
-        labelled: "list[Row] | None" = None,
+        labelled: "list[ManifestRow] | None" = None,
         clip_features: tuple | None = None,
     ) -> "Recognizer":
         """With `labelled` rows and no other source of labels, theirs are the vocabulary."""
         from kg.queries.word_lists import domain_words, open_words
         from study.adapter import Adapter
-        from study.evaluation.evaluation import labels_of
         from study.inputs.codebook import read_vocabulary
+        from study.inputs.labels import labels_of
         from study.recognizer import Recognizer, usual_words
 
         settings = self.settings().changed(solver=self.solver) if self.solver else self.settings()

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 Format = Literal["table", "json", "csv"]
-Row = dict[str, Any]
+Record = dict[str, Any]
 NESTED = (dict, list, tuple)
 
 
-def print_rows(rows: Sequence[Row], format: Format, columns: Sequence[str] | None = None) -> None:
+def print_rows(rows: Sequence[Record], format: Format, columns: Sequence[str] | None = None) -> None:
     """`columns` picks those of the table and the CSV; JSON has every field."""
     columns = columns or list(dict.fromkeys(name for row in rows for name in row))
     if format == "json":
@@ -27,7 +27,7 @@ def print_rows(rows: Sequence[Row], format: Format, columns: Sequence[str] | Non
         print("No results.", file=sys.stderr)
 
 
-def print_record(record: Row, format: Format) -> None:
+def print_record(record: Record, format: Format) -> None:
     """One result."""
     if format == "json":
         print_json(record)
@@ -45,7 +45,7 @@ def _json(value: Any) -> str:
     return json.dumps(_finite(value), ensure_ascii=False, default=str)
 
 
-def _column(name: str, rows: Sequence[Row]) -> list[str]:
+def _column(name: str, rows: Sequence[Record]) -> list[str]:
     """A table's heading, rule and cells, all of one width."""
     cells = [_shown(row.get(name)) for row in rows]
     width = max(len(name), *map(len, cells))

@@ -7,7 +7,7 @@ import numpy as np
 
 from exact_bridge import kernels
 from exact_bridge.events import Events
-from kg.index.index import Ints
+from kgtool_support.arrays import Ints
 
 Measure = Literal["paper", "code"]
 Method = Literal["afe", "count", "time"]

@@ -11,9 +11,9 @@ from exact_bridge.files.reading import open_events
 from exact_bridge.frames import Frames
 from grounding.cache import EmbeddingCache
 from grounding.evidence import Recording, Span
-from grounding.objects.encoder import Encoder
+from grounding.objects.encoder import ImageEncoder
 from grounding.video.moments import span_bounds
-from kg.index.index import Floats
+from kgtool_support.arrays import Floats
 from kgtool_support.files import digest, file_digest
 from kgtool_support.progress import progress
 
@@ -42,7 +42,7 @@ def framed(clips: Sequence[Clip], framing: Framing) -> Iterator[tuple[int, Frame
                 bar.update()
 
 
-def frozen_embeddings(encoder: Encoder, path: Path, frames: Frames) -> Floats:
+def frozen_embeddings(encoder: ImageEncoder, path: Path, frames: Frames) -> Floats:
     """A row for each frame."""
     return _cached(
         encoder.cache, path, frames, encoder.identity, lambda: encoder.clip.images(frames.pictures())

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 from scipy.ndimage import gaussian_filter
 
 from exact_bridge.events import Events
-from kg.index.index import Floats, Ints
+from kgtool_support.arrays import Floats, Ints
 
 COLOURS = np.array([(255, 255, 255), (0, 0, 255), (255, 0, 0), (0, 0, 0)], np.uint8)
 """No event, OFF, ON, both."""

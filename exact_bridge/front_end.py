@@ -16,12 +16,12 @@ from exact_bridge.files.reading import open_events
 from exact_bridge.model.card import KIND, Recipe
 from grounding.cache import EmbeddingCache
 from grounding.evidence import CHUNK_MOMENTS, Evidence, Query, Recording
-from grounding.objects.encoder import Encoder
-from grounding.objects.prompts import Prompter, Scores
+from grounding.objects.encoder import ImageEncoder
+from grounding.objects.prompts import PromptScorer, PromptScores
 from grounding.settings import PerceptionSettings
 from grounding.video.moments import span_bounds
-from kg.index.index import Floats, Ints
 from kg.terms import label_key
+from kgtool_support.arrays import Floats, Ints
 from kgtool_support.bundles import bundle_digest
 from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath, home_folder
@@ -29,7 +29,7 @@ from kgtool_support.files import StrPath, home_folder
 if TYPE_CHECKING:
     from exact_bridge.model.network import EventModel
 
-Seen = tuple[Scores, Floats, Floats, Ints]
+Seen = tuple[PromptScores, Floats, Floats, Ints]
 """For each window: its scores, its features, its reliability and its number of events."""
 PLAIN_WINDOW_S = 2.0
 PLAIN = PerceptionSettings(Recipe.model, Recipe.pretrained, pairs_per_moment=0)
@@ -56,11 +56,11 @@ class EventFrontEnd:
         return EventModel.load(str(self._folder), device=self._device)
 
     @cached_property
-    def _plain_encoder(self) -> Encoder:
+    def _plain_encoder(self) -> ImageEncoder:
         notices.warning(
             "With no --events-model, plain CLIP looks at the event frames. It never saw any: expect little."
         )
-        return Encoder(PLAIN, EmbeddingCache(home_folder()), device=self._device)
+        return ImageEncoder(PLAIN, EmbeddingCache(home_folder()), device=self._device)
 
     def check(self, recording: Recording) -> None:
         if recording.gaze:
@@ -110,7 +110,7 @@ class EventFrontEnd:
             for number, frames in framed(clips, Framing(max_frames=2))
         }
         vectors, counts = map(np.array, zip(*(seen[number] for number in range(len(clips))), strict=True))
-        scores = Prompter(self._plain_encoder, query, PLAIN).scores(vectors)
+        scores = PromptScorer(self._plain_encoder, query, PLAIN).scores(vectors)
         return scores, vectors, np.ones(len(clips)), counts
 
 
@@ -142,7 +142,7 @@ def _candidates(labels: list[str], pairs: list[tuple[str, str]], query: Query) -
     return texts | {(verb, noun): f"{verb_words[verb][0]} {noun_words[noun][0]}".strip() for verb, noun in likely}
 
 
-def _by_label(logits: Floats, pairs: Ints, shape: tuple[int, ...]) -> Scores:
+def _by_label(logits: Floats, pairs: Ints, shape: tuple[int, ...]) -> PromptScores:
     """A verb's or noun's score is the log of its texts' total probability; a pair's, what it has beyond those two."""
     logs, totals = log_softmax(logits, axis=1), []
     for labels, size in zip(pairs.T, shape, strict=True):
@@ -150,4 +150,4 @@ def _by_label(logits: Floats, pairs: Ints, shape: tuple[int, ...]) -> Scores:
         np.add.at(total, labels, np.exp(logs).T)
         totals.append(np.log(total.T))
     verbs, nouns = totals
-    return Scores(nouns, verbs, None, pairs, np.clip(logs - verbs[:, pairs[:, 0]] - nouns[:, pairs[:, 1]], -3, 3))
+    return PromptScores(nouns, verbs, None, pairs, np.clip(logs - verbs[:, pairs[:, 0]] - nouns[:, pairs[:, 1]], -3, 3))

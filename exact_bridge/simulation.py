@@ -9,7 +9,7 @@ from PIL import Image
 
 from exact_bridge.events import Events, Size
 from grounding.video.footage import Footage, open_footage
-from kg.index.index import ranges
+from kgtool_support.arrays import ranges
 from kgtool_support.errors import KgtoolError
 from kgtool_support.files import StrPath
 from kgtool_support.progress import progress

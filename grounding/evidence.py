@@ -9,7 +9,7 @@ import numpy as np
 
 from grounding.gaze.samples import GazeOptions
 from grounding.vocabulary import Vocabulary
-from kg.index.index import Floats, Ints
+from kgtool_support.arrays import Floats, Ints
 
 Role = Literal["action", "object", "second_object"]
 CHUNK_MOMENTS = 256

@@ -9,12 +9,12 @@ from PIL import Image
 from grounding.actions.clip_features import ClipFeatures
 from grounding.evidence import Evidence, Query, Recording
 from grounding.gaze import Gaze, Scene, find_fixations, read_gaze
-from grounding.objects.embeddings import Embedded
-from grounding.objects.encoder import Encoder
-from grounding.objects.prompts import Prompter
+from grounding.objects.embeddings import MomentEmbeddings
+from grounding.objects.encoder import ImageEncoder
+from grounding.objects.prompts import PromptScorer
 from grounding.video.footage import Footage, open_footage
 from grounding.video.moments import Moments, onto_fixations, sample_moments
-from kg.index.index import Floats, Ints
+from kgtool_support.arrays import Floats, Ints
 from kgtool_support.errors import notices
 from kgtool_support.files import digest, file_digest
 from kgtool_support.progress import progress, read_ahead
@@ -26,10 +26,10 @@ class VideoFrontEnd:
     """`scene` and `clip_features` come from an adapter."""
 
     def __init__(
-        self, encoder: Encoder, *, scene: Floats | None = None, clip_features: ClipFeatures | None = None
+        self, encoder: ImageEncoder, *, scene: Floats | None = None, clip_features: ClipFeatures | None = None
     ) -> None:
         self.encoder, self.scene, self._clip_features = encoder, scene, clip_features
-        self._prompter: Prompter | None = None
+        self._prompter: PromptScorer | None = None
         self._checked: tuple[Recording, Footage, Gaze | None] | None = None
 
     @property
@@ -57,12 +57,12 @@ class VideoFrontEnd:
         features = self._clip_features(footage, embedded.moments) if self._clip_features else embedded.features()
         return embedded.evidence(self.prompter(query), self.encoder.settings.clutter, self.scene, features)
 
-    def prompter(self, query: Query) -> Prompter:
+    def prompter(self, query: Query) -> PromptScorer:
         if self._prompter is None or self._prompter.query is not query:
-            self._prompter = Prompter(self.encoder, query, self.encoder.settings)
+            self._prompter = PromptScorer(self.encoder, query, self.encoder.settings)
         return self._prompter
 
-    def embed(self, recording: Recording) -> tuple[Footage, Embedded]:
+    def embed(self, recording: Recording) -> tuple[Footage, MomentEmbeddings]:
         if self._checked is None or self._checked[0] is not recording:
             self.check(recording)
         (_, footage, gaze), self._checked = self._checked, None  # type: ignore[misc]
@@ -70,10 +70,10 @@ class VideoFrontEnd:
         if gaze and self.encoder.settings.follow_fixations:
             moments = onto_fixations(moments, find_fixations(gaze))
         rows = self.encoded(footage, moments.time_s, moments.block, _points(recording, gaze, moments))
-        return footage, Embedded.from_rows(moments, rows)
+        return footage, MomentEmbeddings.from_rows(moments, rows)
 
     def encoded(self, footage: Footage, times_s: Floats, block_of: Ints, points: Floats) -> Floats:
-        """What `Encoder.frames` gives for each time and gaze point, from the cache where it has their block."""
+        """What `ImageEncoder.frames` gives for each time and gaze point, from the cache where it has their block."""
         encoder, settings, frames = self.encoder, self.encoder.settings, footage.frames_at(times_s)
         source = digest(
             file_digest(footage.path), encoder.identity, settings.views, settings.resting_point, settings.unchanged

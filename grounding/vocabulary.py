@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from kg.index.index import Kind
-from kg.terms import readings
+from kg.terms import PartOfSpeech, readings
 from kgtool_support.errors import KgtoolError
 
-MAX_LABELS: dict[Kind, int] = {"verb": 2_000, "noun": 20_000}
+MAX_LABELS: dict[PartOfSpeech, int] = {"verb": 2_000, "noun": 20_000}
 MAX_LABEL_CHARS = 300
 NO_OBJECT = ""
 """The noun of an activity such as waving. Results give it as None."""
@@ -27,7 +26,7 @@ class Meaning:
 class Vocabulary:
     verbs: tuple[str, ...]
     nouns: tuple[str, ...]
-    meanings: Mapping[tuple[Kind, str], Meaning] = field(default_factory=dict)
+    meanings: Mapping[tuple[PartOfSpeech, str], Meaning] = field(default_factory=dict)
     allowed: tuple[Pair, ...] = ()
     """If there are any, no other pair is chosen."""
     banned: tuple[Pair, ...] = ()
@@ -44,10 +43,10 @@ class Vocabulary:
             if len(set(labels)) < len(labels):
                 raise KgtoolError(f"A {kind} is listed twice.")
 
-    def labels(self, kind: Kind) -> tuple[str, ...]:
+    def labels(self, kind: PartOfSpeech) -> tuple[str, ...]:
         return self.verbs if kind == "verb" else self.nouns
 
-    def phrases(self, kind: Kind) -> list[list[str]]:
+    def phrases(self, kind: PartOfSpeech) -> list[list[str]]:
         """For each label, the ways of saying it in a prompt."""
         meanings = (self.meanings.get((kind, label), Meaning()) for label in self.labels(kind))
         return [
@@ -55,7 +54,7 @@ class Vocabulary:
             for label, meaning in zip(self.labels(kind), meanings, strict=True)
         ]
 
-    def lookups(self, kind: Kind) -> list[str]:
+    def lookups(self, kind: PartOfSpeech) -> list[str]:
         """Each label with its other wordings, joined by slashes, for the graph to resolve."""
         meanings = (self.meanings.get((kind, label), Meaning()) for label in self.labels(kind))
         return [

@@ -2,7 +2,7 @@ import kgtool_support.errors
 
 from .drawing import write_graph as write_graph
 from .edges import Edge as Edge
-from .edges import Path as Path
+from .edges import GraphPath as GraphPath
 from .graph import KnowledgeGraph as KnowledgeGraph
 from .knowledge import Affordance as Affordance
 from .knowledge import Knowledge as Knowledge

@@ -28,7 +28,7 @@ class Edge:
 
 
 @dataclass(frozen=True)
-class Path:
+class GraphPath:
     """A walk from `origin`, which may follow an edge against its direction."""
 
     origin: str
@@ -43,7 +43,7 @@ class Path:
 
     def __str__(self) -> str:
         """
-        >>> print(Path("cut", (Edge("knife", "UsedFor", "cut", 2.0, "conceptnet"),)))
+        >>> print(GraphPath("cut", (Edge("knife", "UsedFor", "cut", 2.0, "conceptnet"),)))
         cut <-[UsedFor 2 conceptnet]- knife
         """
         text = self.origin

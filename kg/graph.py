@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from kg.index.sync import Keeper
+from kg.index.sync import Synchroniser
 from kg.sources import own
 from kg.stores import open_store
 from kg.stores.base import VECTORS
@@ -42,7 +42,7 @@ class KnowledgeGraph:
         self.address = address
         self.home, self.is_embedded = home_folder(home), address == "embedded"
         self.store = open_store(address, self.home)
-        self.keeper = Keeper(self.store, self.home, embedded=self.is_embedded)
+        self.synchroniser = Synchroniser(self.store, self.home, embedded=self.is_embedded)
 
     def __enter__(self) -> Self:
         return self
@@ -62,7 +62,7 @@ class KnowledgeGraph:
 
         if version and (kept := self.home / "cache" / "index" / version).exists():
             return Knowledge(kept)
-        with self.keeper.index_folder() as (folder, layers):
+        with self.synchroniser.index_folder() as (folder, layers):
             if version not in (None, folder.name):
                 raise KgtoolError(f"{self.store.address}: its knowledge is not the version that this run began with.")
             if "conceptnet" not in layers:
@@ -94,7 +94,7 @@ class KnowledgeGraph:
                 raise KgtoolError(f"{file}: its vectors have {size} numbers, and Numberbatch's have {DIMENSIONS}.")
             layers[name] = rows
             reports.append(Loaded(name, read, len(rows), read - len(rows)))
-        self.keeper.update(layers)
+        self.synchroniser.update(layers)
         return reports
 
     def add_knowledge(self, file: StrPath) -> list[own.Change]:
@@ -103,15 +103,15 @@ class KnowledgeGraph:
         if bans := [change for change in changes if change.action == "ban"]:
             index = self.knowledge().index
             for ban in bans:
-                if not index.states(*ban[:3]) and ban not in self.keeper.own_changes():
+                if not index.states(*ban[:3]) and ban not in self.synchroniser.own_changes():
                     notices.warning("No edge %s %s %s is in the graph; the ban waits for one. To stop an inherited "
                                     "action, add a NotReceivesAction edge.", *ban[:3])  # fmt: skip
-        self.keeper.update(changes=changes)
+        self.synchroniser.update(changes=changes)
         return changes
 
     def unload(self) -> None:
         """Remove kgtool's nodes, and nothing else. The ledger and the user's knowledge file are kept."""
-        self.keeper.clear()
+        self.synchroniser.clear()
 
     def cypher(
         self, query: str, parameters: dict[str, Any] | None = None, *, write: bool = False, timeout_s: float = 30
@@ -119,8 +119,8 @@ class KnowledgeGraph:
         """The rows of a query. Unless `write` is set, it can change nothing and touch no file."""
         if not write:
             check_read_only(query)
-        if not self.keeper.unloaded and (self.is_embedded or self.store.state()):
-            self.keeper.update()
+        if not self.synchroniser.unloaded and (self.is_embedded or self.store.state()):
+            self.synchroniser.update()
         try:
             columns, rows = self.store.query(query, parameters or {}, write=write, timeout_s=timeout_s)
         except TimeoutError:

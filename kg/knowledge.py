@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from pathlib import Path as FilePath
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from kg.edges import Edge, Path
+from kg.edges import Edge, GraphPath
 from kg.index.index import Index, step_table
 from kg.queries.affinity import Affinity, KnowledgeSettings, affinity, note_unknown
 from kg.queries.affordances import Affordances, objects_of, statements_about
@@ -35,13 +35,13 @@ class Affordance:
     noun: str
     role: Literal["done to", "used for"]
     affinity: float
-    path: Path | None
+    path: GraphPath | None
 
 
 class Knowledge:
     """Unaffected by later changes to the graph."""
 
-    def __init__(self, folder: FilePath) -> None:
+    def __init__(self, folder: Path) -> None:
         self.index = Index(folder)
         self.version = folder.name
 

@@ -3,6 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from typing import Literal
+
+PartOfSpeech = Literal["verb", "noun"]
 
 ARTICLES = frozenset({"a", "an", "the"})
 PLURAL_ENDINGS = (("ies", "y"), ("ves", "f"), ("ves", "fe"), ("s", ""), ("es", ""))

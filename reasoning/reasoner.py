@@ -9,13 +9,13 @@ import numpy as np
 
 from grounding.evidence import Evidence, Role
 from grounding.vocabulary import NO_OBJECT
-from kg.index.index import Floats, Ints
+from kgtool_support.arrays import Floats, Ints
 from reasoning.configuration import Configuration, Generator
 from reasoning.energy import succession
 from reasoning.energy.bonds import BondType
 from reasoning.energy.draft import Draft
 from reasoning.energy.landscape import ACTION, OBJECT, ROLES, Factor, Landscape
-from reasoning.energy.model import Model
+from reasoning.energy.model import EnergyModel
 from reasoning.search.annealing import Annealer, Move, solve_exactly
 from reasoning.search.candidates import Candidates, candidates, neighbours_objects
 from reasoning.search.chain import Chain
@@ -34,7 +34,7 @@ class Reasoner:
 
     def __init__(
         self,
-        model: Model,
+        model: EnergyModel,
         settings: ReasoningSettings,
         *,
         seed: int = 0,

@@ -10,13 +10,14 @@ import numpy as np
 from grounding.actions.mapper import Linear, action_scores
 from grounding.evidence import Evidence
 from grounding.vocabulary import Vocabulary
-from kg.index.index import Floats, Index, Ints, unit_rows
+from kg.index.index import Index
 from kg.terms import label_key, readings
+from kgtool_support.arrays import Floats, Ints, unit_rows
 from kgtool_support.bundles import load_bundle, save_bundle
 from kgtool_support.errors import KgtoolError
 from kgtool_support.files import StrPath
 from reasoning.energy.bonds import BondType, Cue, Fixed
-from reasoning.energy.model import PAIR, Model
+from reasoning.energy.model import PAIR, EnergyModel
 
 FORMAT = 1
 
@@ -104,7 +105,7 @@ class Adaptation:
         self._verbs, self._nouns = places(vocabulary.verbs, adapter.verbs), places(vocabulary.nouns, adapter.nouns)
         self._vectors = adapter.verb_vectors(vocabulary.lookups("verb"), index) if adapter.linear("mapper") else None
 
-    def model(self, model: Model) -> Model:
+    def model(self, model: EnergyModel) -> EnergyModel:
         arrays = self._adapter.arrays
         kinds: list[BondType] = [Cue("adapter", (role,), 1.0) for role in PAIR]
         if "pairs" in arrays:

@@ -11,11 +11,11 @@ from PIL import Image
 
 from grounding.cache import EmbeddingCache
 from grounding.objects import hands
-from grounding.objects.embeddings import Embedded
-from grounding.objects.encoder import Encoder
-from grounding.objects.prompts import Prompter
+from grounding.objects.embeddings import MomentEmbeddings
+from grounding.objects.encoder import ImageEncoder
+from grounding.objects.prompts import PromptScorer
 from grounding.video.moments import Moments
-from kg.index.index import Floats
+from kgtool_support.arrays import Floats
 from kgtool_support.errors import KgtoolError
 from kgtool_support.files import home_folder
 from reasoning.search.candidates import Candidates
@@ -38,9 +38,9 @@ class Stream:
         self._recognizer, settings = recognizer, recognizer.settings.perception
         if recognizer.adapter:
             recognizer.adapter.check_fits(recognizer.video.identity)
-        self._encoder = Encoder(settings, EmbeddingCache(home_folder(), read_only=True), device=recognizer.device)
+        self._encoder = ImageEncoder(settings, EmbeddingCache(home_folder(), read_only=True), device=recognizer.device)
         self._encoder.clip = recognizer.video.encoder.clip
-        self._prompter = Prompter(self._encoder, recognizer.reasoner.model.query, settings)
+        self._prompter = PromptScorer(self._encoder, recognizer.reasoner.model.query, settings)
         self._encoder.frames([Image.new("RGB", (64, 64))], np.full((1, 2), np.nan))  # The first frame must not wait.
         self._step_s = 1 / settings.moments_per_s
         self._times: deque[float] = deque(maxlen=max(2, round(REMEMBERED_S / self._step_s)))
@@ -73,7 +73,7 @@ class Stream:
         recognizer, reasoner, times = self._recognizer, self._recognizer.reasoner, np.array(self._times)
         now = np.array([len(times) - 1])
         moments = Moments(times, np.zeros(len(times), int), now, times[now], times[now], None, self._step_s)
-        seen = Embedded.from_rows(moments, np.array(self._rows))
+        seen = MomentEmbeddings.from_rows(moments, np.array(self._rows))
         chunks = seen.evidence(self._prompter, self._encoder.settings.clutter, recognizer.video.scene, seen.features())
         moment = recognizer.adapted(next(chunks))
         step, belief = reasoner.filtered(moment, self._past)

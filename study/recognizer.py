@@ -14,7 +14,7 @@ from grounding.actions.clip_features import ClipFeatures
 from grounding.cache import EmbeddingCache
 from grounding.evidence import Evidence, FrontEnd, Recording
 from grounding.front_end import VideoFrontEnd
-from grounding.objects.encoder import Encoder
+from grounding.objects.encoder import ImageEncoder
 from grounding.vocabulary import Vocabulary
 from kg.graph import KnowledgeGraph
 from kg.knowledge import Knowledge
@@ -128,7 +128,7 @@ class Recognizer:
         clips = None if kind == "encoder" else ClipFeatures(kind, checkpoint and Path(checkpoint), cache, self.device)  # type: ignore[arg-type]
         scene = self.adapter.arrays.get("scene") if self.adapter else None
         return VideoFrontEnd(
-            Encoder(self.settings.perception, cache, device=self.device), scene=scene, clip_features=clips
+            ImageEncoder(self.settings.perception, cache, device=self.device), scene=scene, clip_features=clips
         )
 
     @cached_property

@@ -99,7 +99,9 @@ class Workspace:
     def _publish(self, failure: str, *, only_if_ours: bool = False) -> None:
         """`only_if_ours` leaves alone a graph that was unloaded, or that kgtool has no reason to write to."""
         try:
-            if only_if_ours and (self.graph.keeper.unloaded or not (self.graph.store.state() or self.ledger.runs())):
+            if only_if_ours and (
+                self.graph.synchroniser.unloaded or not (self.graph.store.state() or self.ledger.runs())
+            ):
                 return
             catch_up(self.graph, self.ledger)
         except KgtoolError as error:

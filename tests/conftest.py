@@ -149,10 +149,10 @@ def write(tmp_path):
 
 
 def real_weights(model, pretrained):
-    from grounding.objects.image_text_model import Clip
+    from grounding.objects.image_text_model import ImageTextModel
 
     try:
-        return Clip(model, pretrained, precision="fp32")
+        return ImageTextModel(model, pretrained, precision="fp32")
     except KgtoolError as error:
         missing(f"the weights of {model}: {error}")
 

@@ -15,9 +15,9 @@ from exact_bridge.frames import MOTION_FEATURES, Frames
 from exact_bridge.model.card import Card
 from exact_bridge.model.crue import Crue, logits
 from grounding.cache import EmbeddingCache
-from grounding.objects.encoder import Encoder
+from grounding.objects.encoder import ImageEncoder
 from grounding.settings import PerceptionSettings
-from kg.index.index import Floats
+from kgtool_support.arrays import Floats
 from kgtool_support.errors import KgtoolError
 from kgtool_support.files import StrPath, home_folder
 
@@ -46,7 +46,7 @@ class EventModel(nn.Module):
         super().__init__()
         self.card, recipe = card, card.recipe
         settings = PerceptionSettings(recipe.model, recipe.pretrained, precision="float")  # int8 has no gradient.
-        self.encoder = Encoder(settings, EmbeddingCache(home_folder()), device=device)
+        self.encoder = ImageEncoder(settings, EmbeddingCache(home_folder()), device=device)
         clip = self.encoder.clip
         if not clip.is_causal:
             raise KgtoolError(

@@ -12,7 +12,7 @@ from PIL import ImageOps
 from grounding.cache import EmbeddingCache
 from grounding.video.footage import Footage
 from grounding.video.moments import Moments
-from kg.index.index import Floats, unit_rows
+from kgtool_support.arrays import Floats, unit_rows
 from kgtool_support.errors import KgtoolError
 from kgtool_support.files import digest, file_digest, input_file
 from kgtool_support.progress import progress

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kg.index.index import Floats, unit_rows
+from kgtool_support.arrays import Floats, unit_rows
 
 EPOCHS, BATCH, LEARNING_RATE = 100, 256, 1e-3
 SHARPNESS = 10.0

@@ -7,9 +7,9 @@ import numpy as np
 
 from grounding.evidence import CHUNK_MOMENTS, Evidence
 from grounding.objects import hands
-from grounding.objects.prompts import Prompter
+from grounding.objects.prompts import PromptScorer
 from grounding.video.moments import Moments
-from kg.index.index import Floats
+from kgtool_support.arrays import Floats
 
 SCENE_S = 30.0
 """A shorter recording's mean is as much its action as its clutter, and is removed in proportion."""
@@ -18,14 +18,14 @@ HAND_FEATURES = 0.06
 
 
 @dataclass(frozen=True, eq=False)
-class Embedded:
+class MomentEmbeddings:
     moments: Moments
     vectors: Floats
     hand_maps: Floats
 
     @classmethod
-    def from_rows(cls, moments: Moments, rows: Floats) -> "Embedded":
-        """From what `Encoder.frames` gives."""
+    def from_rows(cls, moments: Moments, rows: Floats) -> "MomentEmbeddings":
+        """From what `ImageEncoder.frames` gives."""
         return cls(moments, *np.hsplit(rows.astype(np.float32), [-hands.MAP_CELLS]))
 
     def features(self) -> Floats:
@@ -34,7 +34,7 @@ class Embedded:
         return np.hstack([seen, change(self.moments, seen)])
 
     def evidence(
-        self, prompter: Prompter, clutter: float, scene: Floats | None, features: Floats
+        self, prompter: PromptScorer, clutter: float, scene: Floats | None, features: Floats
     ) -> Iterator[Evidence]:
         """`scene` is the mean embedding of other recordings of the place, if an adapter knows it."""
         moments = self.moments

@@ -13,19 +13,19 @@ from PIL import Image
 from grounding.cache import EmbeddingCache
 from grounding.objects import hands
 from grounding.settings import PerceptionSettings, View
-from kg.index.index import Floats, unit_rows
+from kgtool_support.arrays import Floats, unit_rows
 from kgtool_support.files import digest
 from kgtool_support.progress import progress
 
 if TYPE_CHECKING:
-    from grounding.objects.image_text_model import Clip
+    from grounding.objects.image_text_model import ImageTextModel
 
 TEXT_BATCH = 32
 LOGIT_SCALE = 100.0
 """Cosines become scores at CLIP's own temperature."""
 
 
-class Encoder:
+class ImageEncoder:
     def __init__(self, settings: PerceptionSettings, cache: EmbeddingCache, *, device: str = "auto") -> None:
         self.settings, self.cache, self.device = settings, cache, device
         self._texts: dict[str, Floats] = {}
@@ -36,10 +36,10 @@ class Encoder:
         )
 
     @cached_property
-    def clip(self) -> Clip:
-        from grounding.objects.image_text_model import Clip
+    def clip(self) -> ImageTextModel:
+        from grounding.objects.image_text_model import ImageTextModel
 
-        return Clip(
+        return ImageTextModel(
             self.settings.model, self.settings.pretrained, device=self.device, precision=self.settings.precision
         )
 

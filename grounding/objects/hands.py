@@ -6,7 +6,7 @@ from math import isqrt
 import numpy as np
 from PIL import Image
 
-from kg.index.index import Floats
+from kgtool_support.arrays import Floats
 
 HANDS = ("a hand", "a human hand and fingers")
 OTHER_THINGS = ("a table", "a wall", "an object")

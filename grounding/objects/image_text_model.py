@@ -13,7 +13,7 @@ from torch.nn.functional import normalize
 
 from grounding.objects import int8
 from grounding.objects.weights import load_model, weights_folder
-from kg.index.index import Floats
+from kgtool_support.arrays import Floats
 from kgtool_support.errors import KgtoolError
 
 PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16, "int8": torch.int8}
@@ -41,7 +41,7 @@ def choose_precision(name: str, device: torch.device) -> torch.dtype:
     return torch.int8 if name == "auto" and int8.is_supported(device) else torch.float32
 
 
-class Clip:
+class ImageTextModel:
     def __init__(self, model: str, pretrained: str, *, device: str = "auto", precision: str = "auto") -> None:
         self.device = choose_device(device)
         self.dtype = choose_precision(precision, self.device)

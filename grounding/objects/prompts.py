@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from grounding.evidence import Query
-from grounding.objects.encoder import LOGIT_SCALE, Encoder
+from grounding.objects.encoder import LOGIT_SCALE, ImageEncoder
 from grounding.settings import PerceptionSettings
 from grounding.vocabulary import NO_OBJECT
-from kg.index.index import Floats, Ints
 from kg.terms import gerund
+from kgtool_support.arrays import Floats, Ints
 
 SHORTLIST_NOUNS = 12
 
 
 @dataclass(frozen=True)
-class Scores:
+class PromptScores:
     """The fields of `Evidence` that prompts give."""
 
     nouns: Floats
@@ -33,10 +33,10 @@ def doing(phrase: str) -> str:
     return " or ".join(map(gerund, phrase.split(" or ")))
 
 
-class Prompter:
+class PromptScorer:
     """The prompts of one query. Pairs can number millions, so only a shortlist's are ever encoded."""
 
-    def __init__(self, encoder: Encoder, query: Query, settings: PerceptionSettings) -> None:
+    def __init__(self, encoder: ImageEncoder, query: Query, settings: PerceptionSettings) -> None:
         self.query, self._encoder, self._settings = query, encoder, settings
         self._verb_words = [[doing(phrase) for phrase in ways] for ways in query.vocabulary.phrases("verb")]
         self._noun_words = query.vocabulary.phrases("noun")
@@ -59,13 +59,13 @@ class Prompter:
         )
         return verb * prior.shape[1] + np.take_along_axis(likeliest, place, 1)
 
-    def scores(self, vectors: Floats) -> Scores:
+    def scores(self, vectors: Floats) -> PromptScores:
         vectors = vectors.astype(np.float32)
         scaled = LOGIT_SCALE * vectors
         nouns, verbs = scaled @ self._nouns.T, scaled @ self._verbs.T
         concepts = None if self._concepts is None else scaled @ self._concepts.T
         if not self._settings.pairs_per_moment:
-            return Scores(nouns, verbs, concepts, np.empty((0, 2), int), None)
+            return PromptScores(nouns, verbs, concepts, np.empty((0, 2), int), None)
         listed, own = np.unique(self.shortlist(vectors), return_inverse=True)
         verb, noun = np.divmod(listed, len(self._nouns))
         words = ((self._verb_words[v][0], self._noun_words[n][0]) for v, n in zip(verb, noun, strict=True))
@@ -73,4 +73,4 @@ class Prompter:
         # What a pair's prompt adds, centred so that a pair with no prompt is an ordinary one.
         added = scaled @ prompts.T - nouns[:, noun] - verbs[:, verb]
         added -= np.take_along_axis(added, own.reshape(len(vectors), -1), 1).mean(axis=1, keepdims=True)
-        return Scores(nouns, verbs, concepts, np.column_stack([verb, noun]), added)
+        return PromptScores(nouns, verbs, concepts, np.column_stack([verb, noun]), added)

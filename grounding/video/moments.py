@@ -9,7 +9,7 @@ import numpy as np
 
 from grounding.evidence import Recording
 from grounding.gaze import Fixation
-from kg.index.index import Floats, Ints, ranges
+from kgtool_support.arrays import Floats, Ints, ranges
 from kgtool_support.errors import KgtoolError
 
 BLOCK_MOMENTS = 8

@@ -38,7 +38,7 @@ def fingerprint(rows: pl.DataFrame) -> str:
     return hasher.hexdigest()[:20]
 
 
-class Shelf:
+class LayerCache:
     """Callers hold the knowledge lock while they change anything here."""
 
     def __init__(self, home: Path) -> None:

@@ -9,22 +9,20 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cache, cached_property
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kg.edges import Edge
 from kg.relations import RELATIONS, SOURCES, SYMMETRIC, Source
-from kg.terms import readings, singulars, to_term
+from kg.terms import PartOfSpeech, readings, singulars, to_term
+from kgtool_support.arrays import Floats, Ints, matches, ranges, unit_rows
 from kgtool_support.errors import KgtoolError
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
 
-Ints = NDArray[np.integer]
-Floats = NDArray[Any]  # Not np.floating: numpy's own hints lose track of dtypes too often.
-Kind = Literal["verb", "noun"]
 Rates = Mapping[str, float]
 """A number for each kind of step: `"IsA"` follows that relation either way, `"IsA>"` forwards, `"<IsA"` backwards."""
 
@@ -132,7 +130,7 @@ class Index:
         _, slots = self.slots(terms, step_table([relation if relation in SYMMETRIC else f"{relation}>"]))
         return self.find(end) in self.neighbour[slots].tolist()
 
-    def resolve(self, label: str, kind: Kind = "noun") -> list[int]:
+    def resolve(self, label: str, kind: PartOfSpeech = "noun") -> list[int]:
         """The terms that a label stands for, one for each side of a slash; none if the graph lacks it.
 
         A phrase that is no term falls back on its head: a noun's last words, a verb's first.
@@ -147,7 +145,7 @@ class Index:
             found.append(next((term for term in terms if term is not None), None))
         return list(dict.fromkeys(term for term in found if term is not None))
 
-    def require(self, label: str, kind: Kind = "noun") -> list[int]:
+    def require(self, label: str, kind: PartOfSpeech = "noun") -> list[int]:
         if terms := self.resolve(label, kind):
             return terms
         close = self.suggestions(label)
@@ -206,41 +204,3 @@ class Index:
         served.key_to_index = {name: row for row, name in enumerate(served.index_to_key)}
         served.vectors, served.norms = self.matrix, np.ones(len(self.matrix), np.float32)
         return served
-
-
-def ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
-    """Every number of every range, after the position of the range that it came from.
-
-    >>> [part.tolist() for part in ranges(np.array([5, 0]), np.array([7, 1]))]
-    [[0, 0, 1], [5, 6, 0]]
-    """
-    counts = stops - starts
-    owner = np.repeat(np.arange(len(starts)), counts)
-    return owner, np.arange(len(owner)) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
-
-
-def matches(left: Ints, right: Ints) -> tuple[Ints, Ints]:
-    """The positions of every pair of equal numbers.
-
-    >>> [part.tolist() for part in matches(np.array([7, 3]), np.array([3, 7, 3]))]
-    [[0, 1, 1], [1, 0, 2]]
-    """
-    order = np.argsort(right, kind="stable")
-    ordered = right[order]
-    owner, found = ranges(np.searchsorted(ordered, left), np.searchsorted(ordered, left, "right"))
-    return owner, order[found]
-
-
-def unit_rows(matrix: Floats) -> Floats:
-    """Rows of length 1; zero rows stay zero."""
-    return matrix / np.maximum(np.linalg.norm(matrix, axis=-1, keepdims=True), 1e-9)
-
-
-def best_of_each(groups: Ints, scores: Floats, size: int) -> Ints:
-    """For each group below `size`, the position of its first highest score; -1 where it has no finite one."""
-    highest = np.full(size, np.finfo(scores.dtype).min, scores.dtype)
-    np.maximum.at(highest, groups, scores)
-    winners = np.flatnonzero(scores == highest[groups])[::-1]
-    best = np.full(size, -1)
-    best[groups[winners]] = winners
-    return best

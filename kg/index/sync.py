@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kg.edges import Assertion
-from kg.index.cache import Shelf, edge_frame, fingerprint
+from kg.index.cache import LayerCache, edge_frame, fingerprint
 from kg.sources import household, own
 from kg.stores import Store
 from kg.stores.base import BULK_LAYERS, State
@@ -31,9 +31,9 @@ class Plan:
     """Layers that are in neither the store nor the shelf."""
 
 
-class Keeper:
+class Synchroniser:
     def __init__(self, store: Store, home: Path, *, embedded: bool) -> None:
-        self._store, self._shelf, self._embedded = store, Shelf(home), embedded
+        self._store, self._shelf, self._embedded = store, LayerCache(home), embedded
         self._key = "embedded" if embedded else store.address  # A home that is moved keeps its embedded graph.
         self._own_file, self._lock = home / "knowledge.json", home / "knowledge.lock"
 

@@ -6,11 +6,12 @@ from typing import Literal
 
 import numpy as np
 
-from kg.edges import Path
-from kg.index.index import Floats, Index
+from kg.edges import GraphPath
+from kg.index.index import Index
 from kg.queries.affordances import Affordances
 from kg.queries.decayed_paths import DecayedPaths
 from kg.relations import SOURCES, Source
+from kgtool_support.arrays import Floats
 from kgtool_support.errors import KgtoolError, notices
 
 
@@ -35,8 +36,8 @@ class Affinity:
     nouns: tuple[str, ...]
     matrix: Floats = field(repr=False)
     tools: Floats = field(repr=False)
-    path: Callable[[int, int], Path | None] = field(repr=False)
-    tool_path: Callable[[int, int], Path | None] = field(repr=False)
+    path: Callable[[int, int], GraphPath | None] = field(repr=False)
+    tool_path: Callable[[int, int], GraphPath | None] = field(repr=False)
 
 
 def affinity(index: Index, verbs: Sequence[str], nouns: Sequence[str], settings: KnowledgeSettings) -> Affinity:
@@ -79,7 +80,7 @@ def _by_decayed_paths(
             cells = verb, noun_of[better]
             matrix[cells], origins[cells], slots[cells] = scores[better], term, paths[better]
 
-    def path(verb: int, noun: int) -> Path | None:
+    def path(verb: int, noun: int) -> GraphPath | None:
         return search.path(origins[verb, noun], slots[verb, noun]) if matrix[verb, noun] else None
 
     return Affinity(verbs, nouns, matrix, np.zeros_like(matrix), path, lambda verb, noun: None)

@@ -10,10 +10,11 @@ from typing import Literal
 
 import numpy as np
 
-from kg.edges import Edge, Path
-from kg.index.index import Floats, Index, Ints, best_of_each, ranges, step_table, unit_rows
+from kg.edges import Edge, GraphPath
+from kg.index.index import Index, step_table
 from kg.queries.inheritance import Reach, reach, trust
 from kg.relations import POSITIVE
+from kgtool_support.arrays import Floats, Ints, best_of_each, ranges, unit_rows
 
 Support = Literal["done_to", "used_for", "phrase", "related", "denied"]
 SHARES: dict[Support, float] = {"done_to": 0.35, "phrase": 0.12, "used_for": 0.05, "related": 0.08}
@@ -80,7 +81,7 @@ class Affordances:
         supported = sum(share * self.strength[support] for support, share in SHARES.items())
         self.matrix: Floats = self.allowed * (supported + SIMILAR_SHARE * self._similarity)
 
-    def path(self, verb: int, noun: int, support: Support | None = None) -> Path | None:
+    def path(self, verb: int, noun: int, support: Support | None = None) -> GraphPath | None:
         """The best path of one kind of support; by default, of the kind that says most."""
         if support is None:
             shares = {kind: share * self.strength[kind][verb, noun] for kind, share in SHARES.items()}
@@ -94,14 +95,14 @@ class Affordances:
         edges = (
             out.edges(self._index, self._verbs, first[best]) + back.edges(self._index, self._nouns, second[best])[::-1]
         )
-        return Path(self._index[self._verbs.origin(out.row[first[best]])], tuple(edges))
+        return GraphPath(self._index[self._verbs.origin(out.row[first[best]])], tuple(edges))
 
-    def _similar(self, verb: int, noun: int) -> Path | None:
+    def _similar(self, verb: int, noun: int) -> GraphPath | None:
         if self._similarity[verb, noun] == 0:
             return None
         start, end = (self._index[found.term[np.argmax(found.label == label)]]
                       for found, label in ((self._verbs, verb), (self._nouns, noun)))  # fmt: skip
-        return Path(
+        return GraphPath(
             start, (Edge(start, "SimilarTo", end, round(float(self._similarity[verb, noun]), 3), "numberbatch"),)
         )
 

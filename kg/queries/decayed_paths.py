@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kg.edges import Path
-from kg.index.index import Floats, Index, Ints, best_of_each, step_table
+from kg.edges import GraphPath
+from kg.index.index import Index, step_table
 from kg.relations import COMPOSITIONAL, POSITIVE
+from kgtool_support.arrays import Floats, Ints, best_of_each
 
 ANY_STEP = step_table(POSITIVE)
 IS_COMPOSITIONAL = step_table(COMPOSITIONAL) > 0
@@ -61,8 +62,8 @@ class DecayedPaths:
             slots[better, length] = self._last[best[better]]
         return scores, slots
 
-    def path(self, verb: int, slots: Ints) -> Path:
-        return Path(self._index[verb], tuple(self._index.edge(slot) for slot in slots if slot >= 0))
+    def path(self, verb: int, slots: Ints) -> GraphPath:
+        return GraphPath(self._index[verb], tuple(self._index.edge(slot) for slot in slots if slot >= 0))
 
     def _best(self, walks: Walks, score: Floats) -> Ints:
         """For each last edge, the best walk that meets it and has not been through its noun; else -1."""

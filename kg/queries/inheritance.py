@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from kg.edges import Edge
-from kg.index.index import Floats, Index, Ints, Kind, Rates, step_table
-from kg.terms import verb_forms
+from kg.index.index import Index, Rates, step_table
+from kg.terms import PartOfSpeech, verb_forms
+from kgtool_support.arrays import Floats, Ints
 
-STEPS: dict[Kind, Rates] = {
+STEPS: dict[PartOfSpeech, Rates] = {
     "noun": {"IsA>": 0.9, "InstanceOf>": 0.8, "Synonym": 0.95, "FormOf": 0.95},
     "verb": {"MannerOf>": 0.7, "<MannerOf": 0.5, "Synonym": 0.9},
 }
-MAX_STEPS: dict[Kind, int] = {"noun": 6, "verb": 2}
+MAX_STEPS: dict[PartOfSpeech, int] = {"noun": 6, "verb": 2}
 HEAD_WORD = 0.8
 """What a phrase takes from its head: an oil container is a container, and moving around is moving."""
 WEAKEST = 0.1
@@ -55,7 +56,7 @@ def trust(index: Index, slots: Ints) -> Floats:
     return np.where(index.is_crowd(slots), crowd, np.minimum(1, np.sqrt(weight / 2)))
 
 
-def reach(index: Index, labels: Sequence[Sequence[int]], kind: Kind) -> Reach:
+def reach(index: Index, labels: Sequence[Sequence[int]], kind: PartOfSpeech) -> Reach:
     """Spread out from each label's terms; strength is multiplied along the way."""
     rows = [(label, term, 1.0, -1, ORIGIN) for label, terms in enumerate(labels) for term in terms]
     heads = index.last_word if kind == "noun" else index.first_word
@@ -78,7 +79,7 @@ def reach(index: Index, labels: Sequence[Sequence[int]], kind: Kind) -> Reach:
     return _joined(found, _inflections(index, found, kind), len(index))
 
 
-def _inflections(index: Index, found: Reach, kind: Kind) -> Reach:
+def _inflections(index: Index, found: Reach, kind: PartOfSpeech) -> Reach:
     spellings = {}
     for term in np.unique(found.term).tolist():
         names = verb_forms(index[term])[1:] if kind == "verb" else [index[term] + "s", index[term] + "es"]

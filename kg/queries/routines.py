@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from kg.edges import Edge
-from kg.index.index import Floats, Index, step_table
+from kg.index.index import Index, step_table
 from kg.queries.inheritance import reach
 from kg.sources.household import EPISODE
+from kgtool_support.arrays import Floats
 
 SAME_ACTION = 0.6
 """A verb takes on the order of its synonyms, and of what it is a manner of."""

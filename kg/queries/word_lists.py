@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from kg.index.index import Floats, Index, Ints, step_table
+from kg.index.index import Index, step_table
 from kg.queries.affordances import statements_about
 from kg.queries.inheritance import reach, trust
 from kg.sources import household
 from kg.terms import gerund, singulars
+from kgtool_support.arrays import Floats, Ints
 from kgtool_support.errors import KgtoolError
 
 Words = tuple[list[str], list[str]]

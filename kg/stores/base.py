@@ -14,7 +14,7 @@ from kg.stores.schema import DIMENSIONS, RUN_LINKS, RUN_NODES
 if TYPE_CHECKING:
     import polars as pl
 
-Row = dict[str, Any]
+Properties = dict[str, Any]
 VECTORS = "numberbatch"
 BULK_LAYERS = frozenset({"conceptnet", VECTORS})
 
@@ -37,8 +37,8 @@ class State:
 class RunGraph:
     """Some of a run's segments, as nodes by label, and links by type. A link has `start` and `end` keys."""
 
-    nodes: Mapping[str, list[Row]]
-    links: Mapping[str, list[Row]]
+    nodes: Mapping[str, list[Properties]]
+    links: Mapping[str, list[Properties]]
 
 
 class Store(ABC):
@@ -50,7 +50,9 @@ class Store(ABC):
     """How much of a run to publish in one transaction."""
 
     @abstractmethod
-    def query(self, text: str, parameters: Row, *, write: bool, timeout_s: float) -> tuple[list[str], list[list[Any]]]:
+    def query(
+        self, text: str, parameters: Properties, *, write: bool, timeout_s: float
+    ) -> tuple[list[str], list[list[Any]]]:
         """The columns and rows of a user's query."""
 
     @abstractmethod
@@ -65,14 +67,14 @@ class Store(ABC):
     def close(self) -> None: ...
 
     @abstractmethod
-    def _read(self, text: str, parameters: Row) -> Iterator[list[Any]]: ...
+    def _read(self, text: str, parameters: Properties) -> Iterator[list[Any]]: ...
 
     @abstractmethod
     def _transaction(self) -> AbstractContextManager[None]:
         """The scope of `_write`, `_add_nodes` and `_add_links`."""
 
     @abstractmethod
-    def _write(self, text: str, parameters: Row) -> list[list[Any]]: ...
+    def _write(self, text: str, parameters: Properties) -> list[list[Any]]: ...
 
     @abstractmethod
     def _add_nodes(self, label: str, rows: pl.DataFrame) -> None: ...

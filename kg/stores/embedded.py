@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import ladybug
 
 from kg.relations import SOURCES
-from kg.stores.base import BULK_LAYERS, VECTORS, Row, State, Store
+from kg.stores.base import BULK_LAYERS, VECTORS, Properties, State, Store
 from kg.stores.guard import refusal
 from kg.stores.schema import KNOWLEDGE_LINKS, LINKS, NODES
 from kgtool_support.errors import KgtoolError
@@ -41,7 +41,9 @@ class EmbeddedStore(Store):
     def close(self) -> None:
         """The file is open only during each call."""
 
-    def query(self, text: str, parameters: Row, *, write: bool, timeout_s: float) -> tuple[list[str], list[list[Any]]]:
+    def query(
+        self, text: str, parameters: Properties, *, write: bool, timeout_s: float
+    ) -> tuple[list[str], list[list[Any]]]:
         with self._opened(write=write):
             self._connection.set_query_timeout(max(1, round(timeout_s * 1000)))
             try:
@@ -129,15 +131,15 @@ class EmbeddedStore(Store):
             yield
             self._write("COMMIT", {})
 
-    def _read(self, text: str, parameters: Row) -> Iterator[list[Any]]:
+    def _read(self, text: str, parameters: Properties) -> Iterator[list[Any]]:
         if self.file.exists():
             with self._opened(write=False):
                 yield from self._connection.execute(text, parameters)  # type: ignore[misc]
 
-    def _write(self, text: str, parameters: Row) -> list[list[Any]]:
+    def _write(self, text: str, parameters: Properties) -> list[list[Any]]:
         return self._connection.execute(text, parameters).get_all()  # type: ignore[union-attr,return-value]
 
-    def _frame(self, text: str, parameters: Row) -> pl.DataFrame:
+    def _frame(self, text: str, parameters: Properties) -> pl.DataFrame:
         return self._connection.execute(text, parameters).get_as_pl()  # type: ignore[union-attr]
 
     def _create_schema(self) -> None:

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import neo4j
 from neo4j.exceptions import AuthError, DriverError, Neo4jError
 
-from kg.stores.base import BULK_LAYERS, VECTORS, Row, State, Store
+from kg.stores.base import BULK_LAYERS, VECTORS, Properties, State, Store
 from kg.stores.guard import refusal
 from kg.stores.schema import DIMENSIONS, LINKS, NODES, RUN_NODES, key_of
 from kgtool_support.errors import KgtoolError
@@ -48,7 +48,9 @@ class Neo4jStore(Store):
     def close(self) -> None:
         self._driver.close()
 
-    def query(self, text: str, parameters: Row, *, write: bool, timeout_s: float) -> tuple[list[str], list[list[Any]]]:
+    def query(
+        self, text: str, parameters: Properties, *, write: bool, timeout_s: float
+    ) -> tuple[list[str], list[list[Any]]]:
         deadline = time.monotonic() + timeout_s
         with self._session(write=write) as session:
             try:
@@ -135,14 +137,14 @@ class Neo4jStore(Store):
         with self._session(write=True) as session, session.begin_transaction() as self._writer:
             yield
 
-    def _read(self, text: str, parameters: Row) -> Iterator[list[Any]]:
+    def _read(self, text: str, parameters: Properties) -> Iterator[list[Any]]:
         with self._session(write=False) as session:
             yield from map(list, session.run(text, parameters))
 
-    def _write(self, text: str, parameters: Row) -> list[list[Any]]:
+    def _write(self, text: str, parameters: Properties) -> list[list[Any]]:
         return self._writer.run(text, parameters).values()
 
-    def _change(self, match: str, change: str, parameters: Row, *, batched: bool) -> None:
+    def _change(self, match: str, change: str, parameters: Properties, *, batched: bool) -> None:
         """Apply `change` to each `x` that `match` finds."""
         body = f"CALL (x) {{ {change} }} IN TRANSACTIONS OF {BATCH_ROWS} ROWS" if batched else change
         self._write(f"{match} {body}", parameters)

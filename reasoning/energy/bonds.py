@@ -8,8 +8,8 @@ from functools import cache
 import numpy as np
 
 from grounding.evidence import Evidence, Role
-from kg.edges import Edge, Path
-from kg.index.index import Floats, Ints
+from kg.edges import Edge, GraphPath
+from kgtool_support.arrays import Floats, Ints
 from reasoning.configuration import Generator
 from reasoning.energy.draft import Draft
 from reasoning.energy.landscape import Factor
@@ -149,7 +149,7 @@ class Fixed(BondType):
     roles: tuple[Role, ...]
     source: str
     energies: Floats
-    path: Callable[[int, int], Path | None] | None = None
+    path: Callable[[int, int], GraphPath | None] | None = None
 
     def __post_init__(self) -> None:
         self._factor = Factor(self.roles, self.energies[None].astype(np.float32))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from grounding.evidence import Role
-from kg.edges import Edge, Path
+from kg.edges import Edge, GraphPath
 from reasoning.configuration import Bond, Configuration, Generator
 
 End = Role | int
@@ -43,7 +43,7 @@ class Draft:
         ends = (near, far) if edge.end == far_term else (far, near)
         self.bond(*ends, edge.relation, edge.source, energy, edge.weight)
 
-    def bond_path(self, start: Role, end: Role, path: Path, energy: float) -> None:
+    def bond_path(self, start: Role, end: Role, path: GraphPath, energy: float) -> None:
         """A path as a chain of context generators, whose bonds share its energy equally."""
         inner = [self.add(Generator(term, "context", 2, concept=term)) for term in path.terms[1:-1]]
         chain: list[End] = [start, *inner, end]

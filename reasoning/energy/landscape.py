@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from grounding.evidence import Role
-from kg.index.index import Floats, Ints
+from kgtool_support.arrays import Floats, Ints
 
 ROLES: tuple[Role, ...] = ("action", "object", "second_object")
 ACTION, OBJECT, SECOND = range(3)

@@ -8,10 +8,12 @@ import numpy as np
 from grounding.evidence import Query, Role
 from grounding.vocabulary import Vocabulary
 from kg.edges import Edge
-from kg.index.index import Floats, Index, Kind, step_table
+from kg.index.index import Index, step_table
 from kg.queries.affinity import KnowledgeSettings, affinity
 from kg.queries.routines import routines
 from kg.relations import EGO
+from kg.terms import PartOfSpeech
+from kgtool_support.arrays import Floats
 from kgtool_support.errors import KgtoolError
 from reasoning.energy.bonds import (
     FORBIDDEN,
@@ -32,17 +34,17 @@ EVIDENCE_STEPS = {"ego": [f"{relation}>" for relation in EGO], "kinds": ["<IsA",
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class EnergyModel:
     query: Query
     bond_types: tuple[BondType, ...]
     succession: Succession
-    concepts: dict[Kind, list[str | None]]
+    concepts: dict[PartOfSpeech, list[str | None]]
     """The graph's term for each label."""
 
 
 def build_model(
     index: Index, vocabulary: Vocabulary, knowledge: KnowledgeSettings, settings: ReasoningSettings
-) -> Model:
+) -> EnergyModel:
     index = index.limited_to(knowledge.sources)
     verbs, nouns = vocabulary.lookups("verb"), vocabulary.lookups("noun")
     concepts = {"verb": _concepts(index, verbs, "verb"), "noun": _concepts(index, nouns, "noun")}
@@ -75,7 +77,7 @@ def build_model(
         ]
     order = routines(index, verbs)
     query = Query(vocabulary, evidence_concepts, (-energies - ruled_out).astype(np.float32), order.grip)
-    return Model(query, tuple(types), Succession(order, settings.persistence, settings.order_weight), concepts)  # type: ignore[arg-type]
+    return EnergyModel(query, tuple(types), Succession(order, settings.persistence, settings.order_weight), concepts)  # type: ignore[arg-type]
 
 
 def affinity_energies(matrix: Floats, *, logarithmic: bool) -> Floats:
@@ -86,7 +88,7 @@ def affinity_energies(matrix: Floats, *, logarithmic: bool) -> Floats:
     return -np.log(smoothed / smoothed.mean(axis=0))
 
 
-def _concepts(index: Index, labels: Sequence[str], kind: Kind) -> list[str | None]:
+def _concepts(index: Index, labels: Sequence[str], kind: PartOfSpeech) -> list[str | None]:
     return [next((index[term] for term in index.resolve(label, kind)), None) for label in labels]
 
 

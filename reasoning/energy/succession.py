@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from kg.index.index import Floats, Ints
 from kg.queries.routines import Routines
+from kgtool_support.arrays import Floats, Ints
 from reasoning.configuration import Configuration, Generator
 from reasoning.energy.draft import Draft
 from reasoning.energy.landscape import ACTION, OBJECT

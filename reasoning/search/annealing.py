@@ -6,7 +6,7 @@ from math import prod
 
 import numpy as np
 
-from kg.index.index import Floats, Ints
+from kgtool_support.arrays import Floats, Ints
 from kgtool_support.errors import KgtoolError
 from reasoning.energy.landscape import ACTION, OBJECT, Landscape
 

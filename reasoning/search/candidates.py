@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kg.index.index import Floats, Ints
+from kgtool_support.arrays import Floats, Ints
 from reasoning.energy.bonds import FORBIDDEN
 from reasoning.energy.landscape import ACTION, OBJECT, SECOND, Landscape
 

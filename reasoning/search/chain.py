@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from grounding.evidence import Evidence
-from kg.index.index import Floats, Ints
+from kgtool_support.arrays import Floats, Ints
 from reasoning.energy.succession import Succession
 from reasoning.search.candidates import Candidates
 from reasoning.search.decoding import best_path, marginals

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from kg.index.index import Floats
+from kgtool_support.arrays import Floats
 
 Transitions = Callable[[int], Floats]
 """For step t, the energies from each candidate of step t - 1 to each of step t."""

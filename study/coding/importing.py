@@ -12,7 +12,7 @@ from kgtool_support.files import StrPath, input_file
 from study.coding.boris import boris_table, read_boris
 from study.coding.coding import Coding
 from study.coding.elan import Tiers, read_elan
-from study.inputs.manifest import Row
+from study.inputs.manifest import ManifestRow
 from study.inputs.recordings import gaze_beside
 
 
@@ -39,7 +39,7 @@ def import_rows(
     tiers: Tiers | None = None,
     subject: str | None = None,
     reviewed: tuple[float, float] | None = None,
-) -> list[Row]:
+) -> list[ManifestRow]:
     """A guess of kgtool's that nobody changed stays unlabelled, unless it lies within `reviewed`.
 
     `subject` is a regular expression: what it matches in a video's name (or its first group) is the subject.
@@ -63,7 +63,7 @@ def import_rows(
             checked = reviewed is not None and reviewed[0] <= entry.start_s and entry.end_s <= reviewed[1]
             verb, noun = (entry.verb, entry.noun) if checked or not entry.is_guess else ("", "")
             rows.append(
-                Row(
+                ManifestRow(
                     video, video.name, Span(entry.start_s, entry.end_s), gaze, verb, noun, subject=person, reviewed=span
                 )
             )

@@ -16,7 +16,7 @@ from study.coding.coding import Coding, Entry
 from study.coding.elan import Tiers
 from study.coding.importing import read_codings
 from study.evaluation import metrics
-from study.evaluation.evaluation import with_pairs
+from study.inputs.labels import with_pairs
 from study.inputs.manifest import read_manifest
 from study.runs.ledger import Ledger
 

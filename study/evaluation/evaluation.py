@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,19 +10,20 @@ import numpy as np
 
 from grounding.gaze import GazeOptions
 from grounding.vocabulary import Pair
-from kg.index.index import Index, Ints
+from kg.index.index import Index
 from kg.terms import label_key
+from kgtool_support.arrays import Ints
 from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath, file_digest
 from reasoning.timeline import Segment, Timeline
 from study.evaluation import metrics
-from study.inputs.codebook import split_activity
-from study.inputs.manifest import Row, recordings_of, untrimmed
+from study.inputs.labels import labels_of, with_pairs
+from study.inputs.manifest import ManifestRow, recordings_of, untrimmed
 from study.presets import PRESETS, SECTIONS
 from study.recognizer import Recognizer, usual_words
 from study.workspace import Workspace
 
-Scores = dict[str, Any]
+Metrics = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -44,38 +45,15 @@ class Guess:
         )
 
 
-def with_pairs(rows: Sequence[Row], activities: dict[str, Pair] | None = None) -> list[Row]:
-    """Rows that have only a `label` get the verb and noun of that activity."""
-    pairs = (
-        (row.verb, row.noun)
-        if row.verb or not row.label
-        else (activities or {}).get(row.label) or split_activity(row.label)
-        for row in rows
-    )
-    return [replace(row, verb=verb, noun=noun) for row, (verb, noun) in zip(rows, pairs, strict=True)]
-
-
-def labels_of(rows: Sequence[Row]) -> tuple[list[str], list[str]]:
-    """The verbs and nouns of the labelled rows, each in its first spelling."""
-    labelled = [row for row in with_pairs(rows) if row.verb][::-1]
-    if not labelled:
-        raise KgtoolError("The manifest has no labelled row: fill its verb and noun columns, or its label column.")
-    verbs, nouns = (
-        {label_key(label): label for label in labels}
-        for labels in zip(*((r.verb, r.noun) for r in labelled), strict=True)
-    )
-    return sorted(verbs.values()), sorted(nouns.values())
-
-
 def evaluate(
     workspace: Workspace,
     recognizer: Recognizer,
-    rows: Sequence[Row],
+    rows: Sequence[ManifestRow],
     *,
     whole: bool = False,
     gaze: GazeOptions | None = None,
     files: Sequence[StrPath] = (),
-) -> Scores:
+) -> Metrics:
     """Infer and score, beside the majority guess and the same encoder with no graph.
 
     With `whole`, the recordings are given without their segments' times, and are scored as segmentations.
@@ -92,7 +70,7 @@ def evaluate(
         )
     grouped = [[rows[number] for number in own] for own in numbers]
 
-    def scored(system: Recognizer, timelines: Sequence[Timeline], *, intervals: bool) -> Scores:
+    def scored(system: Recognizer, timelines: Sequence[Timeline], *, intervals: bool) -> Metrics:
         if whole:
             return untrimmed_scores(timelines, grouped, system)
         guesses = [Guess.of(segment, system) for timeline in timelines for segment in timeline]
@@ -110,7 +88,9 @@ def evaluate(
     return {"run": result.run, **scores, **_by_familiarity(recognizer, result.timeline, rows, whole), **notes}
 
 
-def trimmed_scores(guesses: Sequence[Guess], rows: Sequence[Row], index: Index, *, intervals: bool = False) -> Scores:
+def trimmed_scores(
+    guesses: Sequence[Guess], rows: Sequence[ManifestRow], index: Index, *, intervals: bool = False
+) -> Metrics:
     """Word accuracy is the mean of verb and noun accuracy; exact needs both; NB-WS is the cosine of the two verbs."""
     cases = [(guess, row) for guess, row in zip(guesses, rows, strict=True) if row.verb]
     truth = [(label_key(row.verb), label_key(row.noun)) for _, row in cases]
@@ -132,7 +112,7 @@ def trimmed_scores(guesses: Sequence[Guess], rows: Sequence[Row], index: Index, 
         name: (partial(_mean_of, values), len(values)) for name, values in each.items()
     }
     measures["verb_macro"] = (lambda rows: metrics.macro(verb[rows], classes[rows]), len(verb))
-    scores: Scores = {"segments": len(cases)} | {
+    scores: Metrics = {"segments": len(cases)} | {
         name: _percent(score(np.arange(size))) for name, (score, size) in measures.items()
     }
     if cases[0][0].confidence is not None:
@@ -146,9 +126,11 @@ def trimmed_scores(guesses: Sequence[Guess], rows: Sequence[Row], index: Index, 
     return scores
 
 
-def untrimmed_scores(timelines: Sequence[Timeline], grouped: Sequence[Sequence[Row]], recognizer: Recognizer) -> Scores:
+def untrimmed_scores(
+    timelines: Sequence[Timeline], grouped: Sequence[Sequence[ManifestRow]], recognizer: Recognizer
+) -> Metrics:
     """Frame accuracy (idle frames count), edit score and F1 at three overlaps, for verbs and for whole activities."""
-    scores: Scores = {"recordings": len(timelines)}
+    scores: Metrics = {"recordings": len(timelines)}
     if all(row.span.end_s is not None for rows in grouped for row in rows if row.verb):
         views: dict[str, Callable[[str, str], Hashable]] = {
             "verb": lambda verb, _: verb,
@@ -181,7 +163,7 @@ def untrimmed_scores(timelines: Sequence[Timeline], grouped: Sequence[Sequence[R
     return scores
 
 
-def majority(rows: Sequence[Row]) -> Guess:
+def majority(rows: Sequence[ManifestRow]) -> Guess:
     """The commonest verb with the commonest noun, which takes knowing the answers."""
     labels = zip(*((label_key(row.verb), label_key(row.noun)) for row in rows if row.verb), strict=True)
     return Guess(*(Counter(column).most_common(1)[0][0] for column in labels))
@@ -213,7 +195,7 @@ def departures(recognizer: Recognizer) -> list[str]:
     return found
 
 
-def overlap(recognizer: Recognizer, rows: Sequence[Row]) -> dict[str, list[str]]:
+def overlap(recognizer: Recognizer, rows: Sequence[ManifestRow]) -> dict[str, list[str]]:
     """The recordings and people here that the adapter was trained on."""
     if not (adapter := recognizer.adapter):
         return {}
@@ -228,7 +210,7 @@ def overlap(recognizer: Recognizer, rows: Sequence[Row]) -> dict[str, list[str]]
     return {name: values for name, values in seen.items() if values}
 
 
-def _by_familiarity(recognizer: Recognizer, timeline: Timeline, rows: Sequence[Row], whole: bool) -> Scores:
+def _by_familiarity(recognizer: Recognizer, timeline: Timeline, rows: Sequence[ManifestRow], whole: bool) -> Metrics:
     """Noun accuracy apart for the nouns that training saw and those that it did not."""
     if whole or not (trained := usual_words(recognizer.adapter, recognizer.events_model)):
         return {}
@@ -241,7 +223,7 @@ def _by_familiarity(recognizer: Recognizer, timeline: Timeline, rows: Sequence[R
 
 
 def _frames(
-    timeline: Timeline, rows: Sequence[Row], recognizer: Recognizer, view: Callable[[str, str], Hashable]
+    timeline: Timeline, rows: Sequence[ManifestRow], recognizer: Recognizer, view: Callable[[str, str], Hashable]
 ) -> tuple[list, list]:
     """The guessed and the true label of each frame, within what was reviewed and outside rows that have no label."""
     guesses = ((segment, Guess.of(segment, recognizer)) for segment in timeline)
@@ -263,7 +245,7 @@ def _frames(
     return [guess for guess, _ in pairs], [label for _, label in pairs]
 
 
-def _note_unknown_labels(rows: Sequence[Row], recognizer: Recognizer) -> None:
+def _note_unknown_labels(rows: Sequence[ManifestRow], recognizer: Recognizer) -> None:
     known = set(map(label_key, (*recognizer.vocabulary.verbs, *recognizer.vocabulary.nouns)))
     if unknown := sorted(
         {label for row in rows for label in (row.verb, row.noun) if label and label_key(label) not in known}

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from kg.index.index import Floats, Ints
+from kgtool_support.arrays import Floats, Ints
 
 Stretch = tuple[float, float, Hashable]
 """Start, end and label."""

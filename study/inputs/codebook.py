@@ -6,9 +6,8 @@ from itertools import islice
 from pathlib import Path
 
 from grounding.vocabulary import MAX_LABELS, NO_OBJECT, Meaning, Pair, Vocabulary
-from kg.index.index import Kind
 from kg.queries.word_lists import Words, household_words
-from kg.terms import label_key
+from kg.terms import PartOfSpeech, label_key
 from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath, input_file
 from kgtool_support.tables import Table, column_key, text_lines
@@ -32,7 +31,7 @@ def read_vocabulary(
     fallback = (
         [list(dict.fromkeys(words)) for words in zip(*listed.values(), strict=True)] or otherwise or household_words()
     )
-    files: dict[Kind, StrPath | None] = {"verb": verbs, "noun": nouns}
+    files: dict[PartOfSpeech, StrPath | None] = {"verb": verbs, "noun": nouns}
     labels = {
         kind: read_labels(file, kind) if file else dict.fromkeys(words, Meaning())
         for (kind, file), words in zip(files.items(), fallback, strict=True)
@@ -44,7 +43,7 @@ def read_vocabulary(
     return _with_pairs(vocabulary, pairs) if pairs else vocabulary
 
 
-def read_labels(path: StrPath, kind: Kind) -> dict[str, Meaning]:
+def read_labels(path: StrPath, kind: PartOfSpeech) -> dict[str, Meaning]:
     """One label a line; or a table with a `label` column (or `verb`, `noun`, `name`), `synonyms` and `description`."""
     path, names = input_file(path), ("label", kind, f"{kind}s", "key", "name")
     table = Table.find(

@@ -11,14 +11,16 @@ from grounding.video.footage import VIDEO_SUFFIXES
 from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath, input_file
 from kgtool_support.tables import Table, text_lines
-from study.inputs.manifest import Row
+from study.inputs.manifest import ManifestRow
 
 DataSet = Literal["gtea-gaze", "gtea-gaze-plus", "egtea", "charades-ego", "epic-kitchens"]
 
 
-def convert(data_set: DataSet, annotations: StrPath, videos: StrPath, *, gaze: StrPath | None = None) -> list[Row]:
+def convert(
+    data_set: DataSet, annotations: StrPath, videos: StrPath, *, gaze: StrPath | None = None
+) -> list[ManifestRow]:
     """Videos and gaze files are found by their recording's name, at any depth of their folders."""
-    readers: dict[str, Callable[[Path], Iterator[Row]]] = {
+    readers: dict[str, Callable[[Path], Iterator[ManifestRow]]] = {
         "gtea-gaze": lambda path: _gtea(path, fps=30),
         "gtea-gaze-plus": lambda path: _gtea(path, fps=24),
         "egtea": _egtea,
@@ -46,12 +48,14 @@ def convert(data_set: DataSet, annotations: StrPath, videos: StrPath, *, gaze: S
     ]
 
 
-def _row(name: str, start_s: float, end_s: float, verb: str, nouns: list[str], subject: str, label: str = "") -> Row:
+def _row(
+    name: str, start_s: float, end_s: float, verb: str, nouns: list[str], subject: str, label: str = ""
+) -> ManifestRow:
     span = Span(round(start_s, 3), round(max(start_s, end_s), 3))
-    return Row(Path(name), name, span, None, verb, nouns[0] if nouns else "", tuple(nouns[1:]), label, subject)
+    return ManifestRow(Path(name), name, span, None, verb, nouns[0] if nouns else "", tuple(nouns[1:]), label, subject)
 
 
-def _gtea(path: Path, fps: int) -> Iterator[Row]:
+def _gtea(path: Path, fps: int) -> Iterator[ManifestRow]:
     """A text file for each recording, with lines such as `<pour><milk,cup> (120-210)`, in frames from 1."""
     for file in sorted(path.glob("*.txt")) if path.is_dir() else [input_file(path)]:
         for verb, nouns, first, last in re.findall(r"<(.+?)>\s*<(.*?)>\s*\((\d+)-(\d+)\)", "".join(text_lines(file))):
@@ -65,7 +69,7 @@ def _gtea(path: Path, fps: int) -> Iterator[Row]:
             )
 
 
-def _egtea(path: Path) -> Iterator[Row]:
+def _egtea(path: Path) -> Iterator[ManifestRow]:
     """A split file, of clips' names with their action, verb and noun numbers. The `_idx.txt` files are beside it."""
     verbs, nouns = (
         {
@@ -87,17 +91,17 @@ def _egtea(path: Path) -> Iterator[Row]:
         )
 
 
-def _charades(path: Path) -> Iterator[Row]:
+def _charades(path: Path) -> Iterator[ManifestRow]:
     """Rows get their class id as `label`. A video with no action gets an unlabelled row: it counts towards mAP."""
     for _, (name, subject, actions, length) in _table(path, "id", "subject", "actions", "length"):
         if not actions:
-            yield Row(Path(name), name, subject=subject)
+            yield ManifestRow(Path(name), name, subject=subject)
         for label, start, end in map(str.split, filter(None, actions.split(";"))):
             end_s = min(float(end), float(length))
             yield _row(name, min(float(start), max(0, end_s - 0.1)), end_s, "", [], subject, label)
 
 
-def _epic(path: Path) -> Iterator[Row]:
+def _epic(path: Path) -> Iterator[ManifestRow]:
     """Labels are the keys of their classes, from the two class files beside the annotations."""
     verbs, nouns = (
         dict(cells for _, cells in _table(path.with_name(f"EPIC_100_{kind}_classes.csv"), "id", "key"))

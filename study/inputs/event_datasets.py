@@ -13,14 +13,14 @@ from grounding.evidence import Span
 from kgtool_support.errors import KgtoolError
 from kgtool_support.files import StrPath, input_file
 from kgtool_support.tables import Table, text_lines
-from study.inputs.manifest import Row
+from study.inputs.manifest import ManifestRow
 
 Layout = Literal["paf", "dvs128-gesture", "hardvs", "seact"]
 
 
 def event_rows(
     layout: Layout, folder: StrPath, *, names: StrPath | None = None, split: StrPath | None = None
-) -> list[Row]:
+) -> list[ManifestRow]:
     """`names` is a JSON object from a class's folder or number to its name or caption.
 
     `split` is a text file whose lines name the recordings to keep, as each data set's own lists do.
@@ -40,22 +40,22 @@ def event_rows(
     return [replace(row, label=renamed.get(row.label, row.label)) for row in rows]
 
 
-def _by_folder(folder: Path, path: Path) -> Row:
+def _by_folder(folder: Path, path: Path) -> ManifestRow:
     """PAF and HARDVS keep each class in a folder."""
     top, *below = path.relative_to(folder).parts
     if not below:
         raise KgtoolError(f"{path}: it is in no class's folder. Give the folder that holds the classes' folders.")
-    return Row(path, path.name, label=top)
+    return ManifestRow(path, path.name, label=top)
 
 
-def _by_number(path: Path) -> Row:
+def _by_number(path: Path) -> ManifestRow:
     """SeAct has a folder for each person, and puts a class's four digits before the date in a file's name."""
     if (number := re.search(r"\d{4}(?=-)", path.name)) is None:
         raise KgtoolError(f"{path}: its name has no class number, as 0002-2023_10_29_15_58_17.aedat4 has.")
-    return Row(path, path.name, label=str(int(number[0])), subject=path.parent.name)
+    return ManifestRow(path, path.name, label=str(int(number[0])), subject=path.parent.name)
 
 
-def _gestures(folder: Path, files: list[Path]) -> Iterator[Row]:
+def _gestures(folder: Path, files: list[Path]) -> Iterator[ManifestRow]:
     """Each recording holds all gestures. Its `_labels.csv` gives their classes, and times on the camera's clock."""
     mapping = next(folder.rglob("gesture_mapping.csv"), None)
     classes = mapping and Table.find(mapping, lambda columns: {"action", "label"} <= set(columns))
@@ -69,7 +69,7 @@ def _gestures(folder: Path, files: list[Path]) -> Iterator[Row]:
         start_us = open_events(path).start_us
         for number, *times in table.number_rows(*columns):
             start_s, end_s = (max(0, time - start_us) / 1e6 for time in times)
-            yield Row(
+            yield ManifestRow(
                 path,
                 path.name,
                 Span(start_s, end_s),

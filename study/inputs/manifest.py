@@ -22,7 +22,7 @@ MISNAMED = {"start": "start_s", "end": "end_s", "stop": "end_s", "start_time": "
 
 
 @dataclass(frozen=True)
-class Row:
+class ManifestRow:
     """Empty labels mean that nobody has said. Within `reviewed`, time with no row is known to be idle."""
 
     path: Path
@@ -37,7 +37,7 @@ class Row:
     reviewed: tuple[float, float] | None = None
 
 
-def read_manifest(path: StrPath, *, labels: bool = True) -> list[Row]:
+def read_manifest(path: StrPath, *, labels: bool = True) -> list[ManifestRow]:
     """With `labels` off, their columns are not read at all."""
     table = Table.find(path, lambda columns: "file" in columns)
     if table is None:
@@ -58,7 +58,9 @@ def read_manifest(path: StrPath, *, labels: bool = True) -> list[Row]:
     return rows
 
 
-def recordings_of(rows: Sequence[Row], options: GazeOptions | None = None) -> tuple[list[Recording], list[list[int]]]:
+def recordings_of(
+    rows: Sequence[ManifestRow], options: GazeOptions | None = None
+) -> tuple[list[Recording], list[list[int]]]:
     """One recording for each file, and the numbers of its rows."""
     numbers: dict[Path, list[int]] = {}
     for number, row in enumerate(rows):
@@ -77,7 +79,7 @@ def untrimmed(recordings: Iterable[Recording]) -> list[Recording]:
     return [replace(recording, spans=()) for recording in recordings]
 
 
-def write_manifest(rows: Iterable[Row], file: TextIO, folder: Path) -> None:
+def write_manifest(rows: Iterable[ManifestRow], file: TextIO, folder: Path) -> None:
     """Paths are written relative to `folder`, and columns that are empty throughout are left out."""
 
     def relative(path: Path | None) -> str | None:
@@ -106,7 +108,7 @@ def write_manifest(rows: Iterable[Row], file: TextIO, folder: Path) -> None:
     write_csv(table, file, used)
 
 
-def _row(table: Table, line: int, cells: dict[str, str]) -> Row:
+def _row(table: Table, line: int, cells: dict[str, str]) -> ManifestRow:
     def pair(*columns: str) -> tuple[float, float] | None:
         first, second = (table.number(line, column, cells[column]) for column in columns)
         if math.isnan(first) != math.isnan(second):
@@ -127,4 +129,6 @@ def _row(table: Table, line: int, cells: dict[str, str]) -> Row:
     verb, noun, label = (cells.get(column, "") for column in ("verb", "noun", "label"))
     gaze, reviewed = beside(cells["gaze"]) if cells["gaze"] else None, pair("reviewed_start_s", "reviewed_end_s")
     span = Span(times[0], times[1], point) if times else Span(point=point)
-    return Row(beside(cells["file"]), cells["file"], span, gaze, verb, noun, others, label, cells["subject"], reviewed)
+    return ManifestRow(
+        beside(cells["file"]), cells["file"], span, gaze, verb, noun, others, label, cells["subject"], reviewed
+    )

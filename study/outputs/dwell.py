@@ -8,7 +8,7 @@ import numpy as np
 
 from grounding.front_end import VideoFrontEnd
 from grounding.gaze import Fixation
-from grounding.objects.encoder import LOGIT_SCALE, Encoder
+from grounding.objects.encoder import LOGIT_SCALE, ImageEncoder
 from grounding.settings import View
 from grounding.video.footage import Footage
 from grounding.video.moments import BLOCK_MOMENTS
@@ -25,7 +25,7 @@ def fixated_objects(recognizer: Recognizer, footage: Footage, fixations: Sequenc
     if not inside:
         return []
     usual, vocabulary = recognizer.video.encoder, recognizer.vocabulary
-    encoder = Encoder(replace(usual.settings, views=CLOSE_UP), usual.cache, device=usual.device)
+    encoder = ImageEncoder(replace(usual.settings, views=CLOSE_UP), usual.cache, device=usual.device)
     times, points = (
         np.array([(one.start_s + one.end_s) / 2 for one in inside]),
         np.array([(one.x, one.y) for one in inside]),

@@ -18,14 +18,14 @@ from study.coding.boris import write_boris
 from study.coding.coding import Coding
 from study.coding.elan import write_elan
 from study.outputs.overlay import write_overlay
-from study.runs.ledger import Ledger, Source
+from study.runs.ledger import Ledger, StoredRecording
 
-Kind = Literal["csv", "json", "eaf", "boris", "vtt", "mp4"]
+ExportFormat = Literal["csv", "json", "eaf", "boris", "vtt", "mp4"]
 Writer = Callable[[Path], object]
 
 
 def export(
-    ledger: Ledger, run: str, kind: Kind, out: StrPath, *, blank: bool = False, force: bool = False
+    ledger: Ledger, run: str, kind: ExportFormat, out: StrPath, *, blank: bool = False, force: bool = False
 ) -> list[Path]:
     """Write a run, and return the files. For `eaf`, `vtt` and `mp4` with several recordings, `out` is a folder.
 
@@ -54,7 +54,7 @@ def inputs_of(ledger: Ledger, run_id: str) -> list[str | None]:
     return [*named, *(path for source, _ in ledger.sources(run_id).values() for path in (source.path, source.gaze))]
 
 
-def reopened(source: Source) -> tuple[Footage, Gaze | None]:
+def reopened(source: StoredRecording) -> tuple[Footage, Gaze | None]:
     """A stored recording's video and gaze, if they are still what the run saw."""
     recording = source.recording()
     for path, known in ((recording.path, source.sha256), (recording.gaze, source.gaze_sha256)):
@@ -65,7 +65,7 @@ def reopened(source: Source) -> tuple[Footage, Gaze | None]:
     return footage, gaze
 
 
-def _coding_writers(ledger: Ledger, run_id: str, kind: Kind, out: Path, *, blank: bool) -> dict[Path, Writer]:
+def _coding_writers(ledger: Ledger, run_id: str, kind: ExportFormat, out: Path, *, blank: bool) -> dict[Path, Writer]:
     """For the formats that keep recordings apart: each file, and what writes it."""
     provenance, recordings = ledger.provenance(run_id), ledger.timelines(run_id)
     words = provenance["verbs"], provenance["nouns"]
@@ -121,5 +121,5 @@ def _write_vtt(coding: Coding, file: Path) -> None:
     file.write_text("\n".join(["WEBVTT\n", *cues]), "utf-8")
 
 
-def _write_mp4(source: Source, timeline: Timeline, file: Path) -> None:
+def _write_mp4(source: StoredRecording, timeline: Timeline, file: Path) -> None:
     write_overlay(*reopened(source), timeline, file)

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from grounding.gaze import Gaze
 from grounding.video.footage import Footage
-from kg.index.index import Floats
+from kgtool_support.arrays import Floats
 from kgtool_support.progress import progress
 from reasoning.timeline import Timeline
 

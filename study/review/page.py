@@ -18,7 +18,7 @@ from kgtool_support.files import StrPath
 from kgtool_support.output_files import output_file
 from reasoning.timeline import Timeline
 from study.outputs.exports import inputs_of, reopened
-from study.runs.ledger import Ledger, Source
+from study.runs.ledger import Ledger, StoredRecording
 
 GAZE_HZ = 15
 THUMBNAIL_PX = 180
@@ -52,7 +52,7 @@ def write_report(ledger: Ledger, run: str, out: StrPath, *, force: bool = False)
         draft.write_text(template.render(run=summary, data=data), "utf-8")
 
 
-def _recording(source: Source, timeline: Timeline, crop: float, folder: Path) -> dict[str, Any]:
+def _recording(source: StoredRecording, timeline: Timeline, crop: float, folder: Path) -> dict[str, Any]:
     segments = [segment.to_row() | {"graph": svg(segment.best.to_networkx())} for segment in timeline]
     duration_s = max((segment.end_s for segment in timeline), default=0)
     shown = {

@@ -12,7 +12,7 @@ from kgtool_support.files import StrPath, digest, file_digest, locked
 from kgtool_support.progress import progress
 from reasoning.timeline import Timeline
 from study.recognizer import Recognizer
-from study.runs.ledger import Ledger, Source
+from study.runs.ledger import Ledger, StoredRecording
 
 Outcome = Timeline | str
 """A recording's timeline, or why it has none."""
@@ -74,7 +74,7 @@ def run_batch(
     return run_id
 
 
-def _source(recording: Recording) -> Source:
+def _source(recording: Recording) -> StoredRecording:
     def hashed(path: Path | None) -> str | None:
         try:
             return file_digest(path) if path and path.is_file() else None
@@ -82,7 +82,7 @@ def _source(recording: Recording) -> Source:
             return None
 
     path, gaze = recording.path.absolute(), recording.gaze and recording.gaze.absolute()
-    return Source(
+    return StoredRecording(
         recording.name,
         str(path),
         hashed(path),

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from kg.graph import KnowledgeGraph
-from kg.stores.base import Row, RunGraph
+from kg.stores.base import Properties, RunGraph
 from kgtool_support.files import locked
 from kgtool_support.progress import progress
 from reasoning.configuration import Configuration
@@ -15,7 +15,7 @@ from study.runs.ledger import Ledger, Run
 def catch_up(graph: KnowledgeGraph, ledger: Ledger) -> None:
     """Publish the runs that the graph lacks, and drop those that were deleted. Safe to repeat, and to interrupt."""
     with locked(graph.home / "publishing.lock"):
-        graph_id = graph.keeper.update().id
+        graph_id = graph.synchroniser.update().id
         pending, deleted = ledger.backlog(graph_id)
         for run_id in deleted:
             graph.store.withdraw(run_id)
@@ -29,7 +29,7 @@ def catch_up(graph: KnowledgeGraph, ledger: Ledger) -> None:
 
 
 def run_graph(run: Run, segments: Iterable[tuple[int, Segment]]) -> RunGraph:
-    graph = RunGraph(defaultdict[str, list[Row]](list), defaultdict[str, list[Row]](list))
+    graph = RunGraph(defaultdict[str, list[Properties]](list), defaultdict[str, list[Properties]](list))
     graph.nodes["Run"].append({"id": run.id, "name": run.name, "created": run.created, "preset": run.preset})
     for number, segment in segments:
         segment_id = f"{run.id}/{number}"

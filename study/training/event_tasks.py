@@ -11,15 +11,15 @@ from exact_bridge.model.card import Recipe
 from exact_bridge.model.network import EventModel
 from kgtool_support.errors import KgtoolError
 from kgtool_support.files import StrPath
-from study.evaluation.evaluation import with_pairs
-from study.inputs.manifest import Row
+from study.inputs.labels import with_pairs
+from study.inputs.manifest import ManifestRow
 
 
-def label_of(row: Row) -> str:
+def label_of(row: ManifestRow) -> str:
     return row.label or f"{row.verb} {row.noun}".strip()
 
 
-def train_events(rows: Sequence[Row], out: StrPath, recipe: Recipe, *, device: str = "auto") -> EventModel:
+def train_events(rows: Sequence[ManifestRow], out: StrPath, recipe: Recipe, *, device: str = "auto") -> EventModel:
     """A row's text is its `label`, else its verb and noun. Rows with neither are left out."""
     rows = [row for row in rows if label_of(row)]
     if not rows:
@@ -29,7 +29,7 @@ def train_events(rows: Sequence[Row], out: StrPath, recipe: Recipe, *, device: s
 
 
 def classify(
-    model: EventModel, rows: Sequence[Row], texts: Sequence[str] | None = None, *, top: int = 1
+    model: EventModel, rows: Sequence[ManifestRow], texts: Sequence[str] | None = None, *, top: int = 1
 ) -> list[dict[str, Any]]:
     """From events to text: each row's `top` likeliest texts, by default among the model's labels."""
     texts, found = texts or model.card.labels, []
@@ -44,7 +44,7 @@ def classify(
     return found
 
 
-def search(model: EventModel, rows: Sequence[Row], text: str, *, top: int = 10) -> list[dict[str, Any]]:
+def search(model: EventModel, rows: Sequence[ManifestRow], text: str, *, top: int = 10) -> list[dict[str, Any]]:
     """From text to events: the rows that best match it."""
     readings = model.read(_clips(rows), [text])
     best = sorted(zip(rows, readings, strict=True), key=lambda pair: -pair[1].logits[0])[:top]
@@ -54,9 +54,9 @@ def search(model: EventModel, rows: Sequence[Row], text: str, *, top: int = 10) 
     ]
 
 
-def _clips(rows: Sequence[Row]) -> list[Clip]:
+def _clips(rows: Sequence[ManifestRow]) -> list[Clip]:
     return [Clip(row.path, row.span.start_s, row.span.end_s) for row in rows]
 
 
-def _times(row: Row) -> dict[str, float | None]:
+def _times(row: ManifestRow) -> dict[str, float | None]:
     return {} if row.span.start_s is None else {"start_s": row.span.start_s, "end_s": row.span.end_s}

@@ -8,10 +8,10 @@ import numpy as np
 
 from grounding.evidence import Evidence, Recording, Span
 from grounding.gaze import GazeOptions
-from kg.index.index import Floats, Ints
+from kgtool_support.arrays import Floats, Ints
 from kgtool_support.progress import progress
 from reasoning.reasoner import rows_by_span
-from study.inputs.manifest import Row, recordings_of
+from study.inputs.manifest import ManifestRow, recordings_of
 from study.recognizer import Recognizer
 
 SHORT_GAP_S = (0.5, 5.0)
@@ -23,7 +23,7 @@ class Example:
     """One recording. `evidence` covers its rows, and `moments` lists each row's rows of it."""
 
     recording: Recording
-    rows: list[Row]
+    rows: list[ManifestRow]
     evidence: Evidence
     moments: list[Ints]
     idle_features: Floats
@@ -34,7 +34,7 @@ class Example:
         return self.evidence.features
 
 
-def gather(recognizer: Recognizer, rows: Sequence[Row], gaze: GazeOptions | None) -> list[Example]:
+def gather(recognizer: Recognizer, rows: Sequence[ManifestRow], gaze: GazeOptions | None) -> list[Example]:
     recordings, numbers = recordings_of(rows, gaze)
     for recording in recordings:
         recognizer.check(recording)
@@ -54,7 +54,7 @@ def gather(recognizer: Recognizer, rows: Sequence[Row], gaze: GazeOptions | None
     return examples
 
 
-def idle_spans(rows: Sequence[Row]) -> list[Span]:
+def idle_spans(rows: Sequence[ManifestRow]) -> list[Span]:
     """The gaps that a coder is known to have left empty on purpose."""
     timed = sorted(
         (row.span.start_s, row.span.end_s, bool(row.verb))

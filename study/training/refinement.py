@@ -8,7 +8,7 @@ import numpy as np
 
 from grounding.actions.mapper import fit_mapper
 from grounding.evidence import Evidence
-from kg.index.index import Floats, Ints
+from kgtool_support.arrays import Floats, Ints
 from kgtool_support.errors import KgtoolError, notices
 from reasoning.energy.landscape import ACTION
 from reasoning.search.candidates import Candidates

@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 
 from grounding.actions.mapper import Linear
 from grounding.vocabulary import Vocabulary
-from kg.index.index import Floats
+from kgtool_support.arrays import Floats
 from study.adapter import Adapter, linear_arrays, places
 from study.recognizer import Recognizer
 from study.training.examples import Example

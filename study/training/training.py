@@ -13,8 +13,8 @@ from kg.terms import readings
 from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath, file_digest, input_file
 from study.adapter import Adapter, places
-from study.evaluation.evaluation import labels_of, with_pairs
-from study.inputs.manifest import Row, recordings_of
+from study.inputs.labels import labels_of, with_pairs
+from study.inputs.manifest import ManifestRow, recordings_of
 from study.recognizer import Recognizer
 from study.training import supervised
 from study.training.examples import Example, gather
@@ -27,7 +27,7 @@ FEWEST_TO_VALIDATE = 8
 
 def train(
     recognizer: Recognizer,
-    rows: Sequence[Row],
+    rows: Sequence[ManifestRow],
     *,
     supervision: Supervision | None = None,
     rounds: int = 5,
@@ -66,7 +66,9 @@ def usual_supervision(preset: str) -> Supervision:
     return "none" if preset == "paper" else "labels"
 
 
-def _bare_adapter(recognizer: Recognizer, rows: Sequence[Row], supervision: str, gaze: GazeOptions | None) -> Adapter:
+def _bare_adapter(
+    recognizer: Recognizer, rows: Sequence[ManifestRow], supervision: str, gaze: GazeOptions | None
+) -> Adapter:
     recordings, _ = recordings_of(rows, gaze)
     kinds = [recognizer.features(recording) for recording in recordings]
     if any(kind != kinds[0] for kind in kinds):
@@ -82,7 +84,9 @@ def _bare_adapter(recognizer: Recognizer, rows: Sequence[Row], supervision: str,
     )
 
 
-def _with_scene(base: Adapter, recognizer: Recognizer, rows: Sequence[Row], gaze: GazeOptions | None) -> Adapter:
+def _with_scene(
+    base: Adapter, recognizer: Recognizer, rows: Sequence[ManifestRow], gaze: GazeOptions | None
+) -> Adapter:
     """Recordings that are all of one action would take that action for the scene, so few rows give less of it."""
     recordings, _ = recordings_of(rows, gaze)
     if recognizer.front_end(recordings[0]) is not recognizer.video:
@@ -107,7 +111,7 @@ def _with_word_vectors(base: Adapter, recognizer: Recognizer, file: Path) -> Ada
     )
 
 
-def _check_labels(rows: Sequence[Row], recognizer: Recognizer) -> None:
+def _check_labels(rows: Sequence[ManifestRow], recognizer: Recognizer) -> None:
     labelled = [row for row in rows if row.verb]
     for kind, known in (("verb", recognizer.vocabulary.verbs), ("noun", recognizer.vocabulary.nouns)):
         unknown = places([getattr(row, kind) for row in labelled], known) == len(known)

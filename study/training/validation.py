@@ -11,7 +11,7 @@ from grounding.vocabulary import Vocabulary
 from reasoning.search.chain import Chain
 from study.adapter import Adapter
 from study.evaluation import metrics
-from study.evaluation.evaluation import Guess, Scores, trimmed_scores
+from study.evaluation.evaluation import Guess, Metrics, trimmed_scores
 from study.recognizer import Recognizer
 from study.training import supervised
 from study.training.examples import Example
@@ -54,7 +54,7 @@ def make_folds(cases: Sequence[Case], examples: Sequence[Example], vocabulary: V
 
 def left_out_scores(
     recognizer: Recognizer, examples: Sequence[Example], folds: Sequence[Fold], adapters: Sequence[Adapter]
-) -> tuple[float, Scores]:
+) -> tuple[float, Metrics]:
     """The best calibrated temperature, and the scores at it, of each fold's adapter on the cases left out of it."""
     plain, trials = recognizer.settings.changed(alternatives=0), []
     for fold, adapter in zip(folds, adapters, strict=True):

@@ -32,7 +32,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Source:
+class StoredRecording:
     """Where a stored recording came from. Paths are absolute; `sha256` is None for an unreadable file."""
 
     name: str
@@ -83,7 +83,7 @@ class Ledger:
         return found[0].id, {row.position for row in self._rows(done)}
 
     def add(
-        self, run_id: str, position: int, source: Source, outcome: Timeline | str, places: Sequence[int] = ()
+        self, run_id: str, position: int, source: StoredRecording, outcome: Timeline | str, places: Sequence[int] = ()
     ) -> None:
         """Commit a recording's timeline or its error. `places` are its segments' rows in a manifest, if any."""
         timeline, error = (Timeline(()), outcome) if isinstance(outcome, str) else (outcome, None)
@@ -130,10 +130,10 @@ class Ledger:
     def provenance(self, run_id: str) -> dict[str, Any]:
         return self._rows(sa.select(runs.c.provenance).where(runs.c.id == run_id))[0].provenance
 
-    def sources(self, run_id: str) -> dict[int, tuple[Source, str | None]]:
+    def sources(self, run_id: str) -> dict[int, tuple[StoredRecording, str | None]]:
         """By position: each recording's source, and its error if it failed."""
         rows = self._rows(sa.select(recordings).where(recordings.c.run_id == run_id).order_by(recordings.c.position))
-        return {row.position: (Source(**row.source), row.error) for row in rows}
+        return {row.position: (StoredRecording(**row.source), row.error) for row in rows}
 
     def timeline(self, run_id: str, *, start: int = 0, count: int | None = None) -> Timeline:
         query = (
@@ -143,7 +143,7 @@ class Ledger:
         )
         return Timeline(tuple(Segment.from_dict(row.detail) for row in self._rows(query.offset(start).limit(count))))
 
-    def timelines(self, run_id: str) -> list[tuple[Source, Timeline]]:
+    def timelines(self, run_id: str) -> list[tuple[StoredRecording, Timeline]]:
         """Each recording that did not fail, with its own segments."""
         query = sa.select(segments.c.recording, segments.c.detail).where(segments.c.run_id == run_id)
         own: dict[int, list[Segment]] = {}

@@ -13,8 +13,8 @@ from grounding import S3DG, Recording, Span, Vocabulary
 from grounding.actions.s3dg import _space_to_depth
 from grounding.cache import EmbeddingCache
 from grounding.objects import int8
-from grounding.objects.encoder import Encoder, cropped
-from grounding.objects.image_text_model import Clip, choose_precision
+from grounding.objects.encoder import ImageEncoder, cropped
+from grounding.objects.image_text_model import ImageTextModel, choose_precision
 from grounding.settings import View
 from kg import KgtoolError
 from study import Recognizer
@@ -42,7 +42,7 @@ def test_unbiased_pooling_is_siglips_own(siglip):
 
 
 def test_bf16_stays_close_to_fp32(clip):
-    half = Clip("ViT-B-32-quickgelu", "openai", device="cpu", precision="bf16")
+    half = ImageTextModel("ViT-B-32-quickgelu", "openai", device="cpu", precision="bf16")
     assert (half.images(PICTURES[:1]) * clip.images(PICTURES[:1])).sum() > 0.99
 
 
@@ -51,7 +51,7 @@ def test_bf16_stays_close_to_fp32(clip):
     ("reference", "model"), [("clip", ("ViT-B-32-quickgelu", "openai")), ("siglip", ("ViT-B-16-SigLIP2", "webli"))]
 )
 def test_int8_stays_close_to_fp32_whatever_the_batch(request, reference, model):
-    exact, quick = request.getfixturevalue(reference), Clip(*model, device="cpu", precision="int8")
+    exact, quick = request.getfixturevalue(reference), ImageTextModel(*model, device="cpu", precision="int8")
     for tower, inputs in (("images", PICTURES), ("texts", ["a cup", "a much longer description of a sleepy cat"])):
         together = getattr(quick, tower)(inputs)
         assert (together * getattr(exact, tower)(inputs)).sum(axis=1).min() > 0.99
@@ -81,7 +81,7 @@ def test_a_crop_slides_inside_the_frame():
 def test_the_cache_is_by_content_and_serves_new_vocabularies_and_spans(clip, tmp_path, monkeypatch):
     first = Recognizer(PETS, "fast").recognize(COFFEE)
     (copy := tmp_path / "renamed.mp4").write_bytes(COFFEE.read_bytes())
-    monkeypatch.setattr(Encoder, "frames", None)
+    monkeypatch.setattr(ImageEncoder, "frames", None)
     assert Recognizer(PETS, "fast").recognize(Recording(copy, str(COFFEE))) == first
     spans = (Span(1, 3), Span(5, 5.1))
     assert (
@@ -91,8 +91,10 @@ def test_the_cache_is_by_content_and_serves_new_vocabularies_and_spans(clip, tmp
 
 
 def test_unchanged_frames_are_encoded_once(clip, tmp_path, monkeypatch):
-    encoded, images = [], Clip.images
-    monkeypatch.setattr(Clip, "images", lambda self, pictures: (encoded.extend(pictures), images(self, pictures))[1])
+    encoded, images = [], ImageTextModel.images
+    monkeypatch.setattr(
+        ImageTextModel, "images", lambda self, pictures: (encoded.extend(pictures), images(self, pictures))[1]
+    )
     Recognizer(PETS, "fast").recognize(write_video(tmp_path / "v.mp4", [np.asarray(PICTURES[0])] * 80))
     assert len(encoded) == 1
 
@@ -123,7 +125,7 @@ def test_weights_that_cannot_be_downloaded_are_an_error_and_store_nothing(tmp_pa
 
 def test_an_unknown_model_is_named():
     with pytest.raises(KgtoolError, match="no weights 'mine'"):
-        Clip("ViT-B-32", "mine")
+        ImageTextModel("ViT-B-32", "mine")
 
 
 def test_s3dg_has_the_official_keys_and_loads_them_strictly(tmp_path):

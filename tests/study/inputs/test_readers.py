@@ -12,7 +12,7 @@ from study import PRESETS, find_recordings, read_manifest, read_vocabulary
 from study.coding.importing import read_codings
 from study.inputs.codebook import read_activities, read_labels
 from study.inputs.datasets import convert
-from study.inputs.manifest import Row, write_manifest
+from study.inputs.manifest import ManifestRow, write_manifest
 
 CLEAN = "file,start_s,end_s,verb,noun\na.mp4,0.5,1.25,Turn-On,crème brûlée\n"
 
@@ -27,7 +27,7 @@ CLEAN = "file,start_s,end_s,verb,noun\na.mp4,0.5,1.25,Turn-On,crème brûlée\n"
 )
 def test_manifests_as_people_save_them(write, tmp_path, text):
     assert read_manifest(write("m.csv", text)) == [
-        Row(tmp_path / "a.mp4", "a.mp4", Span(0.5, 1.25), None, "Turn-On", "crème brûlée")
+        ManifestRow(tmp_path / "a.mp4", "a.mp4", Span(0.5, 1.25), None, "Turn-On", "crème brûlée")
     ]
 
 
@@ -54,7 +54,7 @@ def test_labels_are_not_read_for_inference(write):
 
 
 def test_formulas_stay_text_and_come_back_unchanged(write, tmp_path):
-    rows = [Row(tmp_path / "=a.mp4", "=a.mp4", verb="=1+1", noun="'-x", subject="a'b\"c")]
+    rows = [ManifestRow(tmp_path / "=a.mp4", "=a.mp4", verb="=1+1", noun="'-x", subject="a'b\"c")]
     write_manifest(rows, text := io.StringIO(), tmp_path)
     assert "'=a.mp4" in text.getvalue()
     assert read_manifest(write("m.csv", text.getvalue())) == rows
@@ -149,7 +149,7 @@ def test_the_gtea_layouts_convert_with_their_gaze(write, tmp_path):
     video, gaze = write("videos/Ann_Pizza.avi", "x"), write("gaze/Ann_Pizza.txt", "x")
     labels = write("labels/Ann_Pizza.txt", "<pour><milk,cup> (25-48) [1]\n<milk> (1-90)\n")
     (row,) = convert("gtea-gaze-plus", labels.parent, video.parent, gaze=gaze.parent)
-    assert row == Row(video, "Ann_Pizza", Span(1, 2), gaze, "pour", "milk", ("cup",), subject="Ann")
+    assert row == ManifestRow(video, "Ann_Pizza", Span(1, 2), gaze, "pour", "milk", ("cup",), subject="Ann")
     write("verb_idx.txt", "Turn on 1\n"), write("noun_idx.txt", "bell_pepper 7\n")
     (row,) = convert("egtea", write("test_split1.txt", "P01-R01-Salad-1500-2500-F000036-F000060 3 1 7\n"), tmp_path)
     assert (row.name, row.span, row.verb, row.noun, row.subject) == (
