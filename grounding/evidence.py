@@ -44,8 +44,6 @@ class Query:
     """The evidence concepts from the nouns' ego graphs."""
     prior: Floats
     """Verbs by nouns, in the units of the scores: which pairs deserve a prompt of their own."""
-    grip: Floats
-    """For each verb, whether it takes hold of something (1) or lets go (-1)."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +60,8 @@ class Evidence:
     """The verb and noun of each column of `pair_scores`."""
     pair_scores: Floats | None = None
     """What a pair's own prompt adds to its verb's and its noun's scores."""
+    grasping: Floats | None = None
+    """From -1 to 1: how much more of the hands is in view after the moment than before it."""
     cues: Mapping[tuple[str, Role], Floats] = field(default_factory=dict)
     """Further scores for the labels of a role, by the name of their source. Each becomes a bond."""
     idle: Floats | None = None

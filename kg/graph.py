@@ -61,7 +61,7 @@ class KnowledgeGraph:
         from kg.knowledge import Knowledge
 
         if version and (kept := self.home / "cache" / "index" / version).exists():
-            return Knowledge(kept)
+            return Knowledge(kept, self.store.address)
         with self.synchroniser.index_folder() as (folder, layers):
             if version not in (None, folder.name):
                 raise KgtoolError(f"{self.store.address}: its knowledge is not the version that this run began with.")
@@ -69,7 +69,7 @@ class KnowledgeGraph:
                 notices.warning(
                     "ConceptNet is not loaded, so the household graph stands alone: run `kgtool load-conceptnet`."
                 )
-            return Knowledge(folder)
+            return Knowledge(folder, self.store.address)
 
     def load_conceptnet(self, source: StrPath | None = None, *, numberbatch: StrPath | None = None) -> list[Loaded]:
         """Load the files or URLs named; with neither, download and load both official files."""

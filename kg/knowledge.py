@@ -41,7 +41,9 @@ class Affordance:
 class Knowledge:
     """Unaffected by later changes to the graph."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, origin: str = "") -> None:
+        self.origin = origin
+        """The address of the store that it came from."""
         self.index = Index(folder)
         self.version = folder.name
 

@@ -50,7 +50,7 @@ class MomentEmbeddings:
                 moments.row_start_s[rows],
                 moments.row_end_s[rows],
                 **vars(prompter.scores(self.vectors[seen] - clutter * still)),
-                cues={("motion", "action"): np.outer(np.tanh(grasping[seen]), prompter.query.grip)},
+                grasping=np.tanh(grasping[seen]),
                 idle=idle[seen],
                 span=None if moments.row_span is None else moments.row_span[rows],
                 features=features[seen],

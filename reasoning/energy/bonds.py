@@ -76,7 +76,7 @@ class SecondObject(Perception):
 
 @dataclass
 class Cue(BondType):
-    """One of the evidence's further scores, such as motion, the action mapper or an adapter's head."""
+    """One of the evidence's further scores, such as those of the action mapper or of an adapter's head."""
 
     source: str
     roles: tuple[Role, ...]
@@ -86,6 +86,21 @@ class Cue(BondType):
     def factor(self, evidence: Evidence) -> Factor | None:
         scores = evidence.cues.get((self.source, self.roles[0]))
         return None if scores is None else Factor(self.roles, -self.weight * scores)
+
+
+@dataclass
+class Grasping(BondType):
+    """Hands that come into view suggest an action that takes hold, and hands that leave suggest one that lets go."""
+
+    grip: Floats
+    """For each verb, 1 if the graph says that it takes hold of something, -1 if it lets go, and otherwise 0."""
+    weight: float
+    relation, roles, source = "Suggests", ("action",), "motion"
+
+    def factor(self, evidence: Evidence) -> Factor | None:
+        if evidence.grasping is None:
+            return None
+        return Factor(self.roles, -self.weight * np.outer(evidence.grasping, self.grip))
 
 
 @dataclass

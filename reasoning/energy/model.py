@@ -22,6 +22,7 @@ from reasoning.energy.bonds import (
     Distinct,
     EgoEvidence,
     Fixed,
+    Grasping,
     PairPerception,
     Perception,
     SecondObject,
@@ -52,12 +53,13 @@ def build_model(
     energies = settings.affinity_weight * affinity_energies(found.matrix, logarithmic=settings.log_affinity)
     energies = _neutral_where_unknown(energies, concepts["verb"], concepts["noun"])
     ruled_out = FORBIDDEN * _ruled_out(vocabulary)
+    order = routines(index, verbs)
     types: list[BondType] = [
         Perception(("object",), settings.object_weight),
         Perception(("action",), settings.action_weight),
         PairPerception(settings.pair_weight),
         Fixed("NoPath", PAIR, "graph", energies, found.path),
-        Cue("motion", ("action",), settings.motion_weight),
+        Grasping(order.grip, settings.motion_weight),
         Cue("mapper", ("action",), settings.mapper_weight),
     ]
     if ruled_out.any():
@@ -75,8 +77,7 @@ def build_model(
             Fixed("UsedFor", ("action", "second_object"), "graph", tools, found.tool_path),
             Distinct(len(nouns)),
         ]
-    order = routines(index, verbs)
-    query = Query(vocabulary, evidence_concepts, (-energies - ruled_out).astype(np.float32), order.grip)
+    query = Query(vocabulary, evidence_concepts, (-energies - ruled_out).astype(np.float32))
     return EnergyModel(query, tuple(types), Succession(order, settings.persistence, settings.order_weight), concepts)  # type: ignore[arg-type]
 
 
