@@ -45,7 +45,7 @@ def framed(clips: Sequence[Clip], framing: Framing) -> Iterator[tuple[int, Frame
 def frozen_embeddings(encoder: ImageEncoder, path: Path, frames: Frames) -> Floats:
     """A row for each frame."""
     return _cached(
-        encoder.cache, path, frames, encoder.identity, lambda: encoder.clip.images(frames.pictures())
+        encoder.cache, path, frames, encoder.identity, lambda: encoder.model.images(frames.pictures())
     ).astype(np.float32)
 
 

@@ -24,7 +24,7 @@ from kg.terms import label_key
 from kgtool_support.arrays import Floats, Ints
 from kgtool_support.bundles import bundle_digest
 from kgtool_support.errors import KgtoolError, notices
-from kgtool_support.files import StrPath, home_folder
+from kgtool_support.files import StrPath
 
 if TYPE_CHECKING:
     from exact_bridge.model.network import EventModel
@@ -42,8 +42,8 @@ UNLISTED = -12.0
 class EventFrontEnd:
     """With no `model` folder, it shows the event frames to plain CLIP."""
 
-    def __init__(self, model: StrPath | None = None, *, device: str = "auto") -> None:
-        self._folder, self._device = model, device
+    def __init__(self, model: StrPath | None = None, *, cache: EmbeddingCache, device: str = "auto") -> None:
+        self._folder, self._cache, self._device = model, cache, device
 
     @property
     def identity(self) -> dict[str, str]:
@@ -53,14 +53,14 @@ class EventFrontEnd:
     def model(self) -> EventModel:
         from exact_bridge.model.network import EventModel
 
-        return EventModel.load(str(self._folder), device=self._device)
+        return EventModel.load(str(self._folder), cache=self._cache, device=self._device)
 
     @cached_property
     def _plain_encoder(self) -> ImageEncoder:
         notices.warning(
             "With no --events-model, plain CLIP looks at the event frames. It never saw any: expect little."
         )
-        return ImageEncoder(PLAIN, EmbeddingCache(home_folder()), device=self._device)
+        return ImageEncoder(PLAIN, self._cache, device=self._device)
 
     def check(self, recording: Recording) -> None:
         if recording.gaze:

@@ -39,7 +39,7 @@ class Stream:
         if recognizer.adapter:
             recognizer.adapter.check_fits(recognizer.video.identity)
         self._encoder = ImageEncoder(settings, EmbeddingCache(home_folder(), read_only=True), device=recognizer.device)
-        self._encoder.clip = recognizer.video.encoder.clip
+        self._encoder.model = recognizer.video.encoder.model
         self._prompter = PromptScorer(self._encoder, recognizer.reasoner.model.query, settings)
         self._encoder.frames([Image.new("RGB", (64, 64))], np.full((1, 2), np.nan))  # The first frame must not wait.
         self._step_s = 1 / settings.moments_per_s

@@ -135,7 +135,7 @@ class Recognizer:
     def events(self) -> EventFrontEnd:
         from exact_bridge.front_end import EventFrontEnd
 
-        return EventFrontEnd(self.events_model, device=self.device)
+        return EventFrontEnd(self.events_model, cache=EmbeddingCache(home_folder()), device=self.device)
 
     def arguments(self) -> dict[str, Any]:
         """What makes an equal recognizer, given the same knowledge."""

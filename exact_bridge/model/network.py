@@ -42,18 +42,18 @@ class Reading:
 class EventModel(nn.Module):
     """Inference uses the Gaussians' means, one clip at a time: it is deterministic, and has no batch."""
 
-    def __init__(self, card: Card, *, device: str = "auto") -> None:
+    def __init__(self, card: Card, *, cache: EmbeddingCache | None = None, device: str = "auto") -> None:
         super().__init__()
         self.card, recipe = card, card.recipe
-        settings = PerceptionSettings(recipe.model, recipe.pretrained, precision="float")  # int8 has no gradient.
-        self.encoder = ImageEncoder(settings, EmbeddingCache(home_folder()), device=device)
-        clip = self.encoder.clip
+        settings = PerceptionSettings(recipe.model, recipe.pretrained)
+        self.encoder = ImageEncoder(settings, cache or EmbeddingCache(home_folder()), device=device)
+        clip = self.encoder.model
         if not clip.is_causal:
             raise KgtoolError(
                 f"The learnable prompt needs CLIP's text tower, which {recipe.model} lacks. Use a ViT-B or ViT-L CLIP."
             )
-        text_width, width = clip.model.text_projection.shape
-        self.visual = clip.model.visual if recipe.finetune else None
+        text_width, width = clip.network.text_projection.shape
+        self.visual = clip.network.visual if recipe.finetune else None
         self.learned_prompt = nn.Parameter(0.02 * torch.randn(LEARNED_TOKENS, text_width))
         features = width + MOTION_FEATURES * recipe.motion_maps
         self.crue = Crue(features, width, recipe)
@@ -63,9 +63,9 @@ class EventModel(nn.Module):
         self.to(clip.device)
 
     @classmethod
-    def load(cls, folder: StrPath, *, device: str = "auto") -> "EventModel":
+    def load(cls, folder: StrPath, *, cache: EmbeddingCache | None = None, device: str = "auto") -> "EventModel":
         card, arrays = Card.load(folder)
-        model = cls(card, device=device)
+        model = cls(card, cache=cache, device=device)
         model.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
         return model.eval()
 
@@ -74,7 +74,7 @@ class EventModel(nn.Module):
 
     def features(self, path: Path, frames: Frames) -> Tensor:
         """Frames by features: the encoder's embedding, then the motion maps."""
-        clip = self.encoder.clip
+        clip = self.encoder.model
         if self.visual is None:
             seen = torch.from_numpy(frozen_embeddings(self.encoder, path, frames)).to(clip.device)
         else:
@@ -90,11 +90,11 @@ class EventModel(nn.Module):
 
     def prompts(self, texts: Sequence[str]) -> Tensor:
         """Texts by 2 by features: the hand-crafted prompt's embedding, and the learnable one's (section 3.2)."""
-        clip, words = self.encoder.clip, [text.replace("_", " ") for text in texts]
+        clip, words = self.encoder.model, [text.replace("_", " ") for text in texts]
         crafted = torch.from_numpy(self.encoder.texts([HAND_CRAFTED.format(text) for text in words])).to(clip.device)
         learned = []
         for tokens in clip.tokenizer([f"{'X ' * LEARNED_TOKENS}{text}." for text in words]).to(clip.device).split(64):
-            embedded = clip.model.token_embedding(tokens)
+            embedded = clip.network.token_embedding(tokens)
             embedded[:, 1 : 1 + LEARNED_TOKENS] = self.learned_prompt
             learned.append(normalize(clip.encode_tokens(tokens, embedded), dim=-1))
         return (torch.stack([crafted, torch.cat(learned)], dim=1) - self.text_mean) / self.text_scale

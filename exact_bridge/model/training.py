@@ -92,7 +92,7 @@ class Trainer:
         backbone = list(model.visual.parameters()) if model.visual else []
         groups = [{"params": [model.learned_prompt, *model.crue.parameters()]}, {"params": backbone}]
         self._optimiser = torch.optim.AdamW(groups, weight_decay=WEIGHT_DECAY)
-        clip = model.encoder.clip
+        clip = model.encoder.model
         self._scaler = torch.GradScaler(clip.device.type, enabled=self.recipe.finetune and clip.dtype == torch.float16)
         self.best: dict[str, Tensor] = {}
         self._prompts: Tensor | None = None

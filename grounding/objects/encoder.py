@@ -36,7 +36,7 @@ class ImageEncoder:
         )
 
     @cached_property
-    def clip(self) -> ImageTextModel:
+    def model(self) -> ImageTextModel:
         from grounding.objects.image_text_model import ImageTextModel
 
         return ImageTextModel(
@@ -50,7 +50,7 @@ class ImageEncoder:
         with progress(desc="Encoding new prompts", total=len(new)) as bar:
             for start in range(0, len(new), TEXT_BATCH):
                 batch = new[start : start + TEXT_BATCH]
-                vectors = dict(zip(batch, self.clip.texts([keys[key] for key in batch]), strict=True))
+                vectors = dict(zip(batch, self.model.texts([keys[key] for key in batch]), strict=True))
                 self.cache.put(vectors)
                 self._texts |= {keys[key]: vector for key, vector in vectors.items()}
                 bar.update(len(batch))
@@ -61,7 +61,7 @@ class ImageEncoder:
 
         `points` is the gaze, NaN where there is none. The pictures are `scale` times the size of the video's frames.
         """
-        clip, settings = self.clip, self.settings
+        clip, settings = self.model, self.settings
         maps: Floats = np.zeros((len(pictures), hands.MAP_CELLS))
         resting: Floats = np.array(settings.resting_point)
         focused = clip.has_patches and any(view.focus for view in settings.views)
@@ -84,9 +84,9 @@ class ImageEncoder:
         sides = [
             _side(view, min(size), 1.0) or min(size)
             for view in self.settings.views
-            if view.crop or not self.clip.has_patches
+            if view.crop or not self.model.has_patches
         ]
-        return round(self.clip.side_px * min(size) / min(sides, default=min(size)))
+        return round(self.model.side_px * min(size) / min(sides, default=min(size)))
 
     def prompts(self, templates: Sequence[str], phrases: Sequence[Sequence[str]]) -> Floats:
         """For each label, the mean direction of all its phrases in all templates."""

@@ -46,23 +46,25 @@ class ImageTextModel:
         self.device = choose_device(device)
         self.dtype = choose_precision(precision, self.device)
         self._folder = weights_folder(model, pretrained)
-        self.model = load_model(self._folder).to(self.device).eval().requires_grad_(False)
-        config = self.model.visual.preprocess_cfg
+        self.network = load_model(self._folder).to(self.device).eval().requires_grad_(False)
+        config = self.network.visual.preprocess_cfg
         self.side_px = int(np.max(config["size"]))
         self._mean, self._std = (
             255 * torch.tensor(config[key], device=self.device).view(3, 1, 1) for key in ("mean", "std")
         )
-        self._pool = getattr(getattr(self.model.visual, "trunk", None), "attn_pool", None)
+        self._pool = getattr(getattr(self.network.visual, "trunk", None), "attn_pool", None)
         # Rounding SigLIP's first block now and then changes a whole embedding.
-        self._int8 = int8.Int8(exact=(own for name, own in self.model.named_parameters() if "trunk.blocks.0." in name))
-        stem = next((layer for layer in self.model.visual.modules() if isinstance(layer, torch.nn.Conv2d)), None)
+        self._int8 = int8.Int8(
+            exact=(own for name, own in self.network.named_parameters() if "trunk.blocks.0." in name)
+        )
+        stem = next((layer for layer in self.network.visual.modules() if isinstance(layer, torch.nn.Conv2d)), None)
         self._picture_tokens = (self.side_px // stem.stride[0]) ** 2 if stem else int8.TOKENS_AT_ONCE
 
     @property
     def has_patches(self) -> bool:
         """Whether `patches` and `pooled` can be used: the image tower must end in attention pooling, as in SigLIP."""
-        trunk = getattr(self.model.visual, "trunk", None)
-        return hasattr(self._pool, "latent") and trunk.num_prefix_tokens == 0 and not len(self.model.visual.head)  # type: ignore[union-attr]
+        trunk = getattr(self.network.visual, "trunk", None)
+        return hasattr(self._pool, "latent") and trunk.num_prefix_tokens == 0 and not len(self.network.visual.head)  # type: ignore[union-attr]
 
     @cached_property
     def tokenizer(self) -> Any:
@@ -85,19 +87,19 @@ class ImageTextModel:
 
     @torch.inference_mode()
     def images(self, pictures: Sequence[Image.Image]) -> Floats:
-        return _unit(self._run(self.model.encode_image, self.pixels(pictures), self._picture_tokens))
+        return _unit(self._run(self.network.encode_image, self.pixels(pictures), self._picture_tokens))
 
     @torch.inference_mode()
     def texts(self, texts: Sequence[str]) -> Floats:
         tokens = self.tokenizer(list(texts)).to(self.device)
         if not self.is_causal:
-            return _unit(self._run(self.model.encode_text, tokens, tokens.shape[1]))
+            return _unit(self._run(self.network.encode_text, tokens, tokens.shape[1]))
         with self.autocast():  # Cut to the batch's longest prompt, in int8 a prompt would depend on the others.
             return _unit(self.encode_tokens(tokens))
 
     def encode_tokens(self, tokens: torch.Tensor, embedded: torch.Tensor | None = None) -> torch.Tensor:
         """CLIP's own, causal text tower. `embedded` may stand in for the tokens' word vectors."""
-        model, ends = self.model, tokens.argmax(dim=1)
+        model, ends = self.network, tokens.argmax(dim=1)
         # No token attends to a later one, so the padding, five sixths of a prompt, can be left out.
         length = int(ends.max()) + 1
         words = model.token_embedding(tokens) if embedded is None else embedded
@@ -107,13 +109,13 @@ class ImageTextModel:
 
     @property
     def is_causal(self) -> bool:
-        plain = type(self.model) is open_clip.CLIP and isinstance(self.model.text_projection, torch.Tensor)
-        return plain and self.model.attn_mask is not None and self.model.text_pool_type == "argmax"
+        plain = type(self.network) is open_clip.CLIP and isinstance(self.network.text_projection, torch.Tensor)
+        return plain and self.network.attn_mask is not None and self.network.text_pool_type == "argmax"
 
     @torch.inference_mode()
     def patches(self, pictures: Sequence[Image.Image]) -> torch.Tensor:
         """Pictures by patches by width."""
-        return self._run(self.model.visual.trunk.forward_features, self.pixels(pictures), self._picture_tokens)
+        return self._run(self.network.visual.trunk.forward_features, self.pixels(pictures), self._picture_tokens)
 
     @torch.inference_mode()
     def pooled(self, patches: torch.Tensor, bias: Floats) -> Floats:

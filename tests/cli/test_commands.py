@@ -81,7 +81,7 @@ def test_the_main_job_gives_the_same_on_both_stores(data, clip, neo4j, kgtool, m
 def test_bad_input_gets_one_message_and_stores_nothing(kgtool, write, monkeypatch, tmp_path, arguments, cause):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(
-        "grounding.objects.encoder.ImageEncoder.clip", None
+        "grounding.objects.encoder.ImageEncoder.model", None
     )  # No model may be needed to find any of these.
     shutil.copy(COFFEE, tmp_path)
     write("empty.mp4", ""), write("cut.mp4", COFFEE.read_bytes()[:300]), write("words.txt", "just words\n")

@@ -91,7 +91,7 @@ def test_interrupted_training_resumes_to_the_same_model(folder, clips, tmp_path,
 
 def test_fine_tuning_changes_the_encoder_and_keeps_it(clip, clips, tmp_path):
     train(clips[:2], LABELS[:2], tmp_path, replace(QUICK, finetune=True, epochs=3, motion_maps=False))
-    assert not torch.equal(EventModel.load(tmp_path).visual.proj, clip.model.visual.proj)
+    assert not torch.equal(EventModel.load(tmp_path).visual.proj, clip.network.visual.proj)
 
 
 def test_classify_and_search(folder, clips, kgtool):
