@@ -2,8 +2,8 @@ from .configuration import Bond as Bond
 from .configuration import Configuration as Configuration
 from .configuration import Generator as Generator
 from .energy.bonds import BondType as BondType
-from .energy.bonds import EgoEvidence as EgoEvidence
 from .energy.bonds import surprise as surprise
+from .energy.ego_evidence import EgoEvidence as EgoEvidence
 from .energy.landscape import Factor as Factor
 from .energy.landscape import Landscape as Landscape
 from .energy.model import build_model as build_model

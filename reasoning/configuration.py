@@ -16,7 +16,11 @@ GeneratorRole = Role | Literal["evidence", "context"]
 
 @dataclass(frozen=True)
 class Generator:
-    """`arity` is how many bonds it can take. `concept` is the graph's term for it, if there is one."""
+    """One element of an interpretation: an action, an object, evidence for either, or the context that joins them.
+
+    `arity` is how many bonds it can take. `energy` is its own, apart from its bonds'. `concept` is the graph's term
+    for it, or None if the graph has none.
+    """
 
     name: str
     role: GeneratorRole
@@ -27,7 +31,11 @@ class Generator:
 
 @dataclass(frozen=True)
 class Bond:
-    """From the generator numbered `start` to the one numbered `end`. Negative energy is support."""
+    """A link between two of a configuration's generators, whose indices are `start` and `end`.
+
+    Negative `energy` supports the configuration. `source` says where the link comes from. `weight` is that of the
+    graph's edge behind it, or 1 if there is none.
+    """
 
     start: int
     end: int
@@ -39,53 +47,68 @@ class Bond:
 
 @dataclass(frozen=True)
 class Configuration:
-    """One interpretation of a segment. Its first generator is the action."""
+    """One interpretation of a segment. Its first generator is the action.
+
+    Raises `ValueError` if a generator has more bonds than its arity allows.
+    """
 
     generators: tuple[Generator, ...]
     bonds: tuple[Bond, ...]
     probability: float
-    """Of its verb and noun, given the whole recording."""
+    """The probability of its verb and noun, given the whole recording."""
 
     def __post_init__(self) -> None:
-        closed = Counter(end for bond in self.bonds for end in (bond.start, bond.end))
-        for number, generator in enumerate(self.generators):
-            if closed[number] > generator.arity:
-                raise ValueError(f"{generator.name!r} has {closed[number]} bonds, and its arity is {generator.arity}")
+        degrees = Counter(end for bond in self.bonds for end in (bond.start, bond.end))
+        for index, generator in enumerate(self.generators):
+            if degrees[index] > generator.arity:
+                raise ValueError(f"{generator.name!r} has {degrees[index]} bonds, and its arity is {generator.arity}")
 
     def __repr__(self) -> str:
         return f"Configuration({self.name!r}, energy={self.energy:.2f})"
 
     @property
     def energy(self) -> float:
-        """Eq. 3: the sum over generators and bonds."""
+        """The sum of the energies of its generators and bonds, in nats. Lower is better."""
         return sum(generator.energy for generator in self.generators) + sum(bond.energy for bond in self.bonds)
 
     @property
     def verb(self) -> str:
+        """The action's label."""
         return self.generators[0].name
 
     @property
     def noun(self) -> str | None:
+        """The object's label, or None for an action with no object."""
         return self._named("object")
 
     @property
     def second_noun(self) -> str | None:
+        """The label of the tool or vessel, or None if there is none."""
         return self._named("second_object")
 
     @property
     def name(self) -> str:
-        return " ".join(filter(None, (self.verb, self.noun, self.second_noun and f"({self.second_noun})")))
+        """Its labels as one phrase, such as "cut bread (knife)"."""
+        words = [self.verb]
+        if self.noun:
+            words.append(self.noun)
+        if self.second_noun:
+            words.append(f"({self.second_noun})")
+        return " ".join(words)
 
     def _named(self, role: Role) -> str | None:
         return next((generator.name for generator in self.generators if generator.role == role), None)
 
     def to_networkx(self) -> nx.MultiDiGraph:
-        """Nodes have `name`, `role` and `energy`; edges have `relation`, `source`, `weight` and `energy`."""
+        """Return it as a graph whose nodes are the generators' indices.
+
+        Nodes have `name`, `role` and `energy`; edges have `relation`, `source`, `weight` and `energy`.
+        """
         import networkx as nx
 
         graph = nx.MultiDiGraph(name=self.name, energy=self.energy)
-        for number, generator in enumerate(self.generators):
-            graph.add_node(number, name=generator.name, role=generator.role, energy=generator.energy)
+        for index, generator in enumerate(self.generators):
+            graph.add_node(index, name=generator.name, role=generator.role, energy=generator.energy)
         for bond in self.bonds:
             graph.add_edge(
                 bond.start, bond.end, relation=bond.relation, source=bond.source, weight=bond.weight, energy=bond.energy
@@ -93,10 +116,18 @@ class Configuration:
         return graph
 
     def to_dict(self) -> dict[str, Any]:
-        generators, bonds = [vars(generator) for generator in self.generators], [vars(bond) for bond in self.bonds]
-        return {"generators": generators, "bonds": bonds, "probability": self.probability}
+        """Return all its fields in a form that can be written as JSON."""
+        return {
+            "generators": [vars(generator) for generator in self.generators],
+            "bonds": [vars(bond) for bond in self.bonds],
+            "probability": self.probability,
+        }
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Configuration:
-        generators = tuple(Generator(**fields) for fields in stored["generators"])
-        return cls(generators, tuple(Bond(**fields) for fields in stored["bonds"]), stored["probability"])
+        """Rebuild a configuration from what `to_dict` gave."""
+        return cls(
+            generators=tuple(Generator(**fields) for fields in stored["generators"]),
+            bonds=tuple(Bond(**fields) for fields in stored["bonds"]),
+            probability=stored["probability"],
+        )

@@ -2,35 +2,42 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
 from math import prod
 
 import numpy as np
 
-from grounding.evidence import Evidence, Role
-from grounding.vocabulary import NO_OBJECT
+from grounding.evidence import Evidence
 from kgtool_support.arrays import Floats, Ints
-from reasoning.configuration import Configuration, Generator
-from reasoning.energy import succession
+from reasoning import description
 from reasoning.energy.bonds import BondType
-from reasoning.energy.draft import Draft
-from reasoning.energy.landscape import ACTION, OBJECT, ROLES, Factor, Landscape
+from reasoning.energy.landscape import Landscape
 from reasoning.energy.model import EnergyModel
-from reasoning.search.annealing import Annealer, Move, solve_exactly
-from reasoning.search.candidates import Candidates, candidates, neighbours_objects
+from reasoning.energy.succession import PreviousSegment
+from reasoning.search import segmentation
+from reasoning.search.annealing import Annealer, Move
+from reasoning.search.candidates import Candidates, nearby_objects, shortlist
 from reasoning.search.chain import Chain
-from reasoning.search.decoding import best_path
+from reasoning.search.exact import solve_exactly
+from reasoning.search.segmentation import Belief, Segmenter
 from reasoning.settings import ReasoningSettings
 from reasoning.timeline import Segment, Timeline
 
-EXACT_CELLS = 300_000
-"""Up to this many configurations a moment, adding them all up is about as quick as annealing."""
+ANNEAL_ABOVE = 300_000
+"""Up to this many configurations a moment, exact search is about as quick as annealing."""
 BATCH_MOMENTS = 64
-RANKED = 10
+"""How many moments are solved at once, which bounds the memory that a long recording takes."""
+SEGMENT_OBJECTS = 12
+SEGMENT_ACTIONS = 16
+"""A segment's shortlist holds its best objects, and this many actions for each."""
+TIME_DECIMALS = 6
 
 
 class Reasoner:
-    """`bond_types` join the model's own, and `moves` the annealer's."""
+    """Interprets evidence under one energy model. The same evidence and `seed` always give the same result.
+
+    `bond_types` are added to the model's own. Each of `moves` is one more step of the annealer, before its usual ones;
+    they are not called where the solver is exact, as `solver="auto"` is for a small vocabulary.
+    """
 
     def __init__(
         self,
@@ -41,103 +48,50 @@ class Reasoner:
         bond_types: Sequence[BondType] = (),
         moves: Sequence[Move] = (),
     ) -> None:
-        self.model, self.settings, self._seed = model, settings, seed
-        self.bond_types = (*model.bond_types, *bond_types)
+        self.model = replace(model, bond_types=(*model.bond_types, *bond_types))
+        self.settings = settings
         usual = Annealer(chains=settings.chains)
         self.annealer = replace(usual, moves=(*moves, *usual.moves), steps=usual.steps + len(moves))
-        vocabulary = model.query.vocabulary
-        self._labels = (vocabulary.verbs, vocabulary.nouns, (*vocabulary.nouns, NO_OBJECT))
-        self._roles = 3 if any("second_object" in kind.roles for kind in model.bond_types) else 2
+        self._seed = seed
+        self._segmenter = Segmenter(model.succession, settings)
+        has_second_object = any("second_object" in bond_type.roles for bond_type in model.bond_types)
+        self._roles = 3 if has_second_object else 2
 
     def timeline(self, chunks: Iterable[Evidence], *, file: str = "") -> Timeline:
-        """One segment for each span that the evidence names; with no spans, as many as it finds."""
+        """Return one segment for each span that the evidence names. With no spans, return those found, if any."""
         evidence = Evidence.joined(replace(chunk, features=None) for chunk in chunks)
-        groups = self.segment(evidence) if evidence.span is None else rows_by_span(evidence.span)
-        return self.interpret(self.chain(evidence, groups), file) if groups else Timeline(())
-
-    def segment(self, evidence: Evidence) -> list[Ints]:
-        """The moments of each segment. Changing activity has a cost, and idle moments belong to none."""
-        settings, lattice = self.settings, self.lattice(evidence, roles=2, objects=6, actions=10, reach=3)
-        looks = settings.evidence_rate * np.maximum(evidence.end_s - evidence.start_s, 1e-3)
-        idle = np.full(len(evidence), np.inf)
-        if settings.idle and evidence.idle is not None and len(evidence) > 1:
-            idle = settings.idle_cost - evidence.idle
-        energies = [
-            np.append(step.energies - step.energies.min(), rest) * weight
-            for step, rest, weight in zip(lattice, idle, looks, strict=True)
-        ]
-
-        def transitions(step: int) -> Floats:
-            table = np.pad(
-                self.changes(lattice[step - 1], lattice[step]), (0, 1), constant_values=settings.switch_cost / 2
-            )
-            table[-1, -1] = 0  # Idle is each step's last candidate.
-            return table
-
-        path = best_path(energies, transitions)
-        labels = [
-            tuple(step.states[place]) if place < len(step.states) else None
-            for step, place in zip(lattice, path, strict=True)
-        ]
-        return [np.array(list(rows)) for label, rows in groupby(range(len(labels)), labels.__getitem__) if label]
-
-    def filtered(self, moment: Evidence, past: tuple[Candidates, Floats] | None) -> tuple[Candidates, Floats]:
-        """A new moment's candidates, and the least energy of reaching each, given the same for the moment before."""
-        landscape = self.landscape(moment, 2)
-        solved = self.solve(landscape, 6, np.random.default_rng(self._seed))[0]
-        held = past[0].states[np.argsort(past[1])[:3], OBJECT] if past else solved[:1, OBJECT]
-        step = candidates(landscape, 0, solved, held, 10)
-        reached = step.energies + ((past[1][:, None] + self.changes(past[0], step)).min(axis=0) if past else 0)
-        return step, reached - reached.min()
-
-    def changes(self, earlier: Candidates, later: Candidates) -> Floats:
-        """The energy of going from one moment's candidates to the next's: 0 for going on, and never less."""
-        same = (earlier.states[:, None, :2] == later.states[None, :, :2]).all(axis=2)
-        bonds = self.model.succession.energies(earlier.states, later.states)
-        return np.where(same, 0, np.maximum(self.settings.switch_cost + bonds, self.settings.switch_cost / 4))
+        groups = self._find_segments(evidence) if evidence.span is None else rows_by_span(evidence.span)
+        if not groups:
+            return Timeline(())
+        return self.interpret(self.chain(evidence, groups), file)
 
     def chain(self, evidence: Evidence, groups: Sequence[Ints]) -> Chain:
-        """The candidates of segments, each of which is a group of moments."""
+        """Return the chain of some segments. Each of `groups` holds the indices of one segment's moments."""
         means = evidence.averaged(groups)
-        order = np.argsort(means.start_s, kind="stable")
-        steps = self.lattice(means := means[order], roles=self._roles, objects=12, actions=16, reach=1)
-        return Chain(means, steps, np.argsort(order), self.model.succession, self.settings.memory_s)
+        time_order = np.argsort(means.start_s, kind="stable")
+        means = means[time_order]
+        return Chain(
+            evidence=means,
+            steps=self.lattice(means, roles=self._roles, objects=SEGMENT_OBJECTS, actions=SEGMENT_ACTIONS, reach=1),
+            places=np.argsort(time_order),
+            succession=self.model.succession,
+            memory_s=self.settings.memory_s,
+        )
 
     def interpret(self, chain: Chain, file: str = "", *, temperature: float | None = None) -> Timeline:
-        """Each segment with its configurations, of which the first is part of the best sequence."""
-        settings = self.settings
-        temperature = temperature or (settings.sequence_temperature if chain.strengths.any() else settings.temperature)
+        """Return a chain's segments in the order that they were given, each led by its part of the best sequence.
+
+        `temperature` changes the confidences, and no best label. By default it comes from the settings.
+        """
+        if not temperature:
+            temperature = self.settings.sequence_temperature if chain.strengths.any() else self.settings.temperature
         segments: list[Segment] = []
-        for place, probabilities in enumerate(chain.probabilities(temperature)):
-            strength, moment = float(chain.strengths[place]), chain.evidence[place : place + 1]
-            before = (segments[-1].best, chain.state(place - 1), strength) if strength else None
-            segments.append(self.described(moment, chain.steps[place], chain.best[place], probabilities, file, before))
-        return Timeline(tuple(segments[place] for place in chain.places))
-
-    def lattice(self, evidence: Evidence, *, roles: int, objects: int, actions: int, reach: int) -> list[Candidates]:
-        """Each row's candidates: for its best `objects`, and those of the rows within `reach`, their best `actions`."""
-        rng = np.random.default_rng(self._seed)
-        solved = np.concatenate(
-            [self.solve(landscape, objects, rng) for landscape in self._landscapes(evidence, roles)]
-        )
-        around = iter(zip(solved, neighbours_objects(solved, reach), strict=True))
-        return [
-            candidates(landscape, moment, *next(around), actions)
-            for landscape in self._landscapes(evidence, roles)
-            for moment in range(landscape.moments)
-        ]
-
-    def solve(self, landscape: Landscape, objects: int, rng: np.random.Generator) -> Ints:
-        solver = self.settings.solver
-        if solver == "exact" or (solver == "auto" and prod(landscape.sizes) <= EXACT_CELLS):
-            return solve_exactly(landscape, objects)
-        return self.annealer.solve(landscape, objects, rng)
-
-    def landscape(self, evidence: Evidence, roles: int) -> Landscape:
-        sizes = [len(labels) for labels in self._labels[:roles]]
-        if [evidence.verbs.shape[1], evidence.nouns.shape[1]] != sizes[:2]:
-            raise ValueError(f"{evidence!r} does not fit a vocabulary of {sizes[0]} verbs and {sizes[1]} nouns")
-        return Landscape(len(evidence), sizes, [factor for _, factor in self._factors(evidence, roles)])
+        for step, probabilities in enumerate(chain.probabilities(temperature)):
+            strength = float(chain.strengths[step])
+            before = PreviousSegment(segments[-1].best, chain.state(step - 1), strength) if strength else None
+            moment = chain.evidence[step : step + 1]
+            segments.append(self.described(moment, chain.steps[step], chain.best[step], probabilities, file, before))
+        return Timeline(tuple(segments[step] for step in chain.places))
 
     def described(
         self,
@@ -146,49 +100,80 @@ class Reasoner:
         best: int,
         probabilities: Floats,
         file: str,
-        before: tuple[Configuration, Ints, float] | None,
+        before: PreviousSegment | None,
     ) -> Segment:
-        """A segment with its configurations. `before` is the previous best, its state, and the bonds' strength."""
-        likeliest = np.argsort(-probabilities, kind="stable")[: max(RANKED, self.settings.alternatives + 1)]
-        ranked = [best, *likeliest[likeliest != best]]
-        factors, configurations = self._factors(moment, step.states.shape[1]), []
-        for place in ranked[: 1 + self.settings.alternatives]:
-            draft = self._draft(step.states[place])
-            for kind, factor in factors:
-                kind.attach(draft, moment, float(factor.at(np.array(0), step.states[place])))
-            if before:
-                self.model.succession.attach(draft, *before)
-            configurations.append(draft.finished(float(probabilities[place])))
-        verbs, nouns, _ = self._labels
-        ranking = tuple(
-            (verbs[step.states[place, ACTION]], nouns[step.states[place, OBJECT]] or None, float(probabilities[place]))
-            for place in ranked[:RANKED]
-        )
-        start_s, end_s = round(float(moment.start_s[0]), 6), round(float(moment.end_s[0]), 6)
-        unsure = bool(probabilities[best] < self.settings.unsure_below)
-        return Segment(file, start_s, end_s, tuple(configurations), unsure, ranking=ranking)
+        """Return the segment for one row of evidence, with its best configuration and the likeliest alternatives.
 
-    def _landscapes(self, evidence: Evidence, roles: int) -> Iterator[Landscape]:
-        return (
-            self.landscape(evidence[start : start + BATCH_MOMENTS], roles)
-            for start in range(0, len(evidence), BATCH_MOMENTS)
+        `best` is the index of the chosen candidate of `step`, and `probabilities` has a value for each candidate.
+        """
+        ranked = description.ranked_candidates(probabilities, best)
+        shown = ranked[: 1 + self.settings.alternatives]
+        configurations = description.configurations(
+            self.model, moment, step.states[shown], probabilities[shown], before
+        )
+        return Segment(
+            file=file,
+            start_s=round(float(moment.start_s[0]), TIME_DECIMALS),
+            end_s=round(float(moment.end_s[0]), TIME_DECIMALS),
+            configurations=configurations,
+            unsure=bool(probabilities[best] < self.settings.unsure_below),
+            ranking=description.ranking(self.model, step.states[ranked], probabilities[ranked]),
         )
 
-    def _factors(self, evidence: Evidence, roles: int) -> list[tuple[BondType, Factor]]:
-        kinds = [kind for kind in self.bond_types if set(kind.roles) <= set(ROLES[:roles])]
-        return [(kind, factor) for kind in kinds if (factor := kind.factor(evidence)) is not None]
+    def filtered(self, moment: Evidence, past: Belief | None) -> Belief:
+        """Return the belief after a live recording's next moment. `past` is the last result, or None at the start."""
+        landscape = self.landscape(moment, roles=2)
+        solved = self._solve(landscape, segmentation.SHORTLIST_OBJECTS, np.random.default_rng(self._seed))
+        return self._segmenter.filtered(landscape, solved[0], past)
 
-    def _draft(self, state: Ints) -> Draft:
-        labels: dict[Role, int] = dict(zip(ROLES, state.tolist(), strict=False))
-        generators: dict[Role, Generator] = {}
-        for (role, label), names in zip(labels.items(), self._labels, strict=False):
-            if names[label] != NO_OBJECT:
-                arity = succession.SITES + sum(kind.sites for kind in self.bond_types if role in kind.roles)
-                concept = self.model.concepts["verb" if role == "action" else "noun"][label]
-                generators[role] = Generator(names[label], role, arity, concept=concept)
-        return Draft(labels, generators)
+    def lattice(self, evidence: Evidence, *, roles: int, objects: int, actions: int, reach: int) -> list[Candidates]:
+        """Return the candidates of each row of evidence, over the first `roles` roles.
+
+        A row considers its `objects` best objects and the very best of the rows within `reach` of it. Each object
+        gets its `actions` best actions.
+        """
+        rng = np.random.default_rng(self._seed)
+        solved = np.concatenate([self._solve(landscape, objects, rng) for landscape in self._batches(evidence, roles)])
+        # A row's neighbours may lie in the next batch, so this takes a second pass. The landscapes are built again,
+        # since those of a long recording are too large to keep.
+        lattice: list[Candidates] = []
+        for landscape in self._batches(evidence, roles):
+            for moment in range(landscape.moments):
+                row = len(lattice)
+                lattice.append(shortlist(landscape, moment, solved[row], nearby_objects(solved, row, reach), actions))
+        return lattice
+
+    def landscape(self, evidence: Evidence, roles: int) -> Landscape:
+        """Return the energies of all moments, as `EnergyModel.landscape` does."""
+        return self.model.landscape(evidence, roles)
+
+    def _find_segments(self, evidence: Evidence) -> list[Ints]:
+        lattice = self.lattice(
+            evidence,
+            roles=2,
+            objects=segmentation.SHORTLIST_OBJECTS,
+            actions=segmentation.SHORTLIST_ACTIONS,
+            reach=segmentation.SHORTLIST_REACH,
+        )
+        return self._segmenter.segment(evidence, lattice)
+
+    def _solve(self, landscape: Landscape, objects: int, rng: np.random.Generator) -> Ints:
+        solver = self.settings.solver
+        if solver == "exact" or (solver == "auto" and prod(landscape.sizes) <= ANNEAL_ABOVE):
+            return solve_exactly(landscape, objects)
+        return self.annealer.solve(landscape, objects, rng)
+
+    def _batches(self, evidence: Evidence, roles: int) -> Iterator[Landscape]:
+        for start in range(0, len(evidence), BATCH_MOMENTS):
+            yield self.landscape(evidence[start : start + BATCH_MOMENTS], roles)
 
 
 def rows_by_span(spans: Ints) -> list[Ints]:
+    """Return the indices of each span's rows, from the lowest span up. A span with no rows gets no entry.
+
+    >>> [rows.tolist() for rows in rows_by_span(np.array([2, 0, 2]))]
+    [[1], [0, 2]]
+    """
     order = np.argsort(spans, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(spans[order])) + 1)
+    span_starts = np.flatnonzero(np.diff(spans[order])) + 1
+    return np.split(order, span_starts)

@@ -1,4 +1,8 @@
-"""The energy of every configuration of many moments, as a sum of small tables. Solvers see nothing else."""
+"""The energy of every configuration of many moments, as a sum of small tables. Solvers see nothing else.
+
+A *state* is a configuration reduced to its labels: an array whose last axis holds the index of one label for each
+role, in the order of `ROLES`. An *axis* is a role's position in that order.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,16 +14,17 @@ from grounding.evidence import Role
 from kgtool_support.arrays import Floats, Ints
 
 ROLES: tuple[Role, ...] = ("action", "object", "second_object")
-ACTION, OBJECT, SECOND = range(3)
-"""A *state* is an array whose last axis holds a label's number for each role, in this order."""
+ACTION, OBJECT, SECOND_OBJECT = range(len(ROLES))
 
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    """Energies over the labels of one or two roles.
+    """A table of energies over the labels of one or two roles.
 
-    `table` has an axis for moments (of length 1 if all are alike), then one for each role. If `columns` is given, it
-    has the roles' axes instead, and says which column of `table` each pair of labels takes.
+    `table` has an axis for moments, of length 1 if all moments are alike, and then an axis for each role.
+
+    Where few pairs of labels have an energy of their own, `columns` keeps the table small. `table` is then moments by
+    columns, and `columns` has an axis for each role and gives the column that each pair of labels takes.
     """
 
     roles: tuple[Role, ...]
@@ -28,71 +33,104 @@ class Factor:
 
     @cached_property
     def axes(self) -> list[int]:
+        """The position of each of the factor's roles in a state."""
         return [ROLES.index(role) for role in self.roles]
 
     def at(self, moments: Ints, states: Ints) -> Floats:
+        """Return the energy of each state. `moments` broadcasts against all but the last axis of `states`."""
         labels = tuple(states[..., axis] for axis in self.axes)
-        return self.table[moments % len(self.table), *(labels if self.columns is None else [self.columns[labels]])]
+        rows = moments % len(self.table)
+        if self.columns is None:
+            return self.table[rows, *labels]
+        return self.table[rows, self.columns[labels]]
 
     def along(self, axis: int, moments: Ints, states: Ints) -> Floats:
-        """The energies for every label of one role, on a new last axis, with the other role's label held."""
-        others = tuple(states[..., other] for other in self.axes if other != axis)
-        turned = self._turned if self.axes[-1] != axis else self.table if self.columns is None else self.columns
+        """Return the energy of every label of one role, on a new last axis, with the other role's label held."""
+        held = tuple(states[..., other] for other in self.axes if other != axis)
+        rows = moments % len(self.table)
+        by_labels = self._by_labels if axis == self.axes[-1] else self._by_labels_transposed
         if self.columns is None:
-            return turned[moments % len(self.table), *others]
-        return self.table[moments[..., None] % len(self.table), turned[others]]
+            return by_labels[rows, *held]
+        return self.table[rows[..., None], by_labels[held]]
 
     def whole(self, moment: int, roles: int) -> Floats:
-        """One moment's table, shaped to broadcast over all roles."""
+        """Return one moment's energies with an axis for each of the first `roles` roles, ready to broadcast."""
         table = self.table[moment % len(self.table)]
-        table = table if self.columns is None else table[self.columns]
-        return np.expand_dims(table.transpose(np.argsort(self.axes)), tuple(set(range(roles)) - set(self.axes)))
+        if self.columns is not None:
+            table = table[self.columns]
+        absent_axes = tuple(axis for axis in range(roles) if axis not in self.axes)
+        return np.expand_dims(table.transpose(np.argsort(self.axes)), absent_axes)
+
+    @property
+    def _by_labels(self) -> np.ndarray:
+        """Whichever of `table` and `columns` ends in the roles' axes."""
+        return self.table if self.columns is None else self.columns
 
     @cached_property
-    def _turned(self) -> np.ndarray:
-        whole = self.table if self.columns is None else self.columns
-        turned = whole.swapaxes(-1, -2)
-        return np.ascontiguousarray(turned) if whole.flags.c_contiguous else turned  # A strided table stays small.
+    def _by_labels_transposed(self) -> np.ndarray:
+        transposed = self._by_labels.swapaxes(-1, -2)
+        if self._by_labels.flags.c_contiguous:
+            return np.ascontiguousarray(transposed)  # Rows are quicker to gather when they are contiguous.
+        return transposed  # A strided view may stand for far more memory than it takes, so it is not copied.
 
 
 class Landscape:
-    """`sizes` is the number of labels of each role that takes part; factors of other roles are left out."""
+    """The sum of some factors, over `moments` moments.
+
+    `sizes` gives the number of labels of each role that takes part. Factors that involve any other role are left out.
+    """
 
     def __init__(self, moments: int, sizes: Sequence[int], factors: Sequence[Factor]) -> None:
-        self.moments, self.sizes = moments, tuple(sizes)
-        self.own = [np.zeros((moments, size), np.float32) for size in sizes]
-        """For each role, the energy that its label has whatever the others are."""
-        self._joint = []
+        self.moments = moments
+        self.sizes = tuple(sizes)
+        self.unary = [np.zeros((moments, size), np.float32) for size in sizes]
+        """For each role, moments by labels: the energy that a label has whatever the other roles' labels are."""
+        self._pairwise: list[Factor] = []
         for factor in factors:
             if max(factor.axes) >= len(sizes):
                 continue
             if len(factor.axes) == 1:
-                self.own[factor.axes[0]] += factor.table
+                self.unary[factor.axes[0]] += factor.table
             else:
-                self._joint.append(factor)
+                self._pairwise.append(factor)
 
     def energy(self, moments: Ints, states: Ints) -> Floats:
-        own = sum(table[moments, states[..., axis]] for axis, table in enumerate(self.own))
-        return own + sum(factor.at(moments, states) for factor in self._joint)  # type: ignore[return-value]
+        """Return the energy of each state. `moments` broadcasts against all but the last axis of `states`."""
+        unary = sum(table[moments, states[..., axis]] for axis, table in enumerate(self.unary))
+        pairwise = sum(factor.at(moments, states) for factor in self._pairwise)
+        return np.add(unary, pairwise)
 
     def along(self, axis: int, moments: Ints, states: Ints, given: Sequence[int] | None = None) -> Floats:
-        """The energy of each label of one role, up to a constant, with the `given` roles (by default, all) held."""
-        total = self.own[axis][np.broadcast_to(moments, states.shape[:-1])]
-        for factor in self._joint:
-            if axis in factor.axes and (given is None or set(factor.axes) <= {axis, *given}):
+        """Return the energy of every label of one role, up to a constant, on a new last axis.
+
+        The roles at the axes in `given` keep the labels that they have in `states`, and bonds to any other role are
+        ignored. By default every role is given. The result is a new array, which the caller may overwrite.
+        """
+        total = self.unary[axis][np.broadcast_to(moments, states.shape[:-1])]
+        counted_axes = set(range(len(self.sizes))) if given is None else {axis, *given}
+        for factor in self._pairwise:
+            if axis in factor.axes and counted_axes.issuperset(factor.axes):
                 total += factor.along(axis, moments, states)
         return total
 
     def whole(self, moment: int) -> Floats:
-        """Every configuration's energy at one moment, with an axis for each role."""
-        roles = len(self.sizes)
-        parts = [Factor((role,), table).whole(moment, roles) for role, table in zip(ROLES, self.own, strict=False)]
+        """Return every configuration's energy at one moment, with an axis for each role."""
+        unary = [Factor((role,), table) for role, table in zip(ROLES, self.unary, strict=False)]
+        tables = [factor.whole(moment, len(self.sizes)) for factor in [*self._pairwise, *unary]]
         total = np.zeros(self.sizes, np.float32)
-        by_shape: dict[tuple[int, ...], Floats] = {}
-        for part in [*(factor.whole(moment, roles) for factor in self._joint), *parts]:
-            # Small tables are added to each other first, so that the whole space is swept as few times as can be.
-            shape = next((shape for shape in by_shape if np.broadcast_shapes(shape, part.shape) == shape), part.shape)
-            by_shape[shape] = by_shape.get(shape, 0) + part
-        for part in by_shape.values():
-            total += part
+        for table in _partial_sums(tables):
+            total += table
         return total
+
+
+def _partial_sums(tables: Sequence[Floats]) -> list[Floats]:
+    """Add each table to the first earlier one that it fits into, so that the whole space is swept fewer times."""
+    sums: list[Floats] = []
+    for table in tables:
+        for index, earlier in enumerate(sums):
+            if np.broadcast_shapes(earlier.shape, table.shape) == earlier.shape:
+                sums[index] = earlier + table
+                break
+        else:
+            sums.append(table)
+    return sums

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,64 +12,109 @@ from reasoning.configuration import Configuration, Generator
 from reasoning.energy.draft import Draft
 from reasoning.energy.landscape import ACTION, OBJECT
 
-SITES = 4
+SUCCESSION_SITES = 4
 """The most bonds that a generator gets from the segment before."""
+
+
+class PreviousSegment(NamedTuple):
+    """The best interpretation of the segment before, and how strongly the next is bonded to it, from 0 to 1."""
+
+    configuration: Configuration
+    state: Ints
+    strength: float
+
+
+class _ActionBond(NamedTuple):
+    """A bond from an action to the one before, at full strength."""
+
+    relation: str
+    source: str
+    energy: float
 
 
 @dataclass(frozen=True, eq=False)
 class Succession:
+    """The energy of one configuration following another.
+
+    Keeping the same object gains `persistence`, and its actions should then follow the order of `routines`. A change
+    of object should come after an action that ends a routine, and with one that begins a routine. `order_weight`
+    scales both of these.
+    """
+
     routines: Routines
     persistence: float
-    order: float
+    order_weight: float
     learned: Floats | None = None
-    """An adapter's log-odds by earlier and later verb: first for a change of object, then for the same object."""
-
-    @cached_property
-    def _in_order(self) -> Floats:
-        follows = self.routines.follows
-        # On one object, going against the order, or doing the same again, costs as much as following it gains.
-        against = np.where(follows > 0, 0, follows.T > 0) + np.diag(follows.any(axis=0) | follows.any(axis=1))
-        return self.order * (against - follows).astype(np.float32)
+    """An adapter's log-odds by earlier and later verb: one table for a change of object, then one for the same."""
 
     def energies(self, earlier: Ints, later: Ints) -> Floats:
-        """From each of some states to each of others."""
-        first, second = np.ix_(earlier[:, ACTION], later[:, ACTION])
-        same = earlier[:, OBJECT, None] == later[:, OBJECT]
-        changing = -self.order * (self.routines.ends[first] + self.routines.begins[second])
-        energies = np.where(same, self._in_order[first, second] - self.persistence, changing)
-        return energies if self.learned is None else energies - self.learned[same.astype(int), first, second]
+        """Return the energy of going from each of the `earlier` states (rows) to each of the `later` (columns)."""
+        earlier_verbs, later_verbs = np.ix_(earlier[:, ACTION], later[:, ACTION])
+        same_object = earlier[:, OBJECT, None] == later[:, OBJECT]
+        keeping = self._order_energies[earlier_verbs, later_verbs] - self.persistence
+        changing = -self.order_weight * (self.routines.ends[earlier_verbs] + self.routines.begins[later_verbs])
+        energies = np.where(same_object, keeping, changing)
+        if self.learned is None:
+            return energies
+        return energies - self.learned[same_object.astype(int), earlier_verbs, later_verbs]
 
-    def attach(self, draft: Draft, previous: Configuration, earlier: Ints, strength: float) -> None:
+    def attach(self, draft: Draft, previous: PreviousSegment) -> None:
         """Show the terms of `energies`, as bonds to context generators that stand for the previous segment."""
-        first, second, routines = int(earlier[ACTION]), draft.labels["action"], self.routines
-        same = bool(earlier[OBJECT] == draft.labels["object"])
-        if same:
-            edge = routines.follows_edges.get((first, second)) or routines.follows_edges.get((second, first))
-            relation = "HasPrerequisite" if routines.follows[first, second] else "OutOfOrder"
-            terms = [(relation, edge.source if edge else "household", float(self._in_order[first, second]))]
-        else:
-            marks = (
-                ("AfterEnding", routines.ends_edges, routines.ends, first),
-                ("Begins", routines.begins_edges, routines.begins, second),
-            )
-            terms = [
-                (name, edges[verb].source, -self.order * float(table[verb]))
-                for name, edges, table, verb in marks
-                if verb in edges
-            ]
+        same_object = bool(previous.state[OBJECT] == draft.labels["object"])
+        bonds = self._action_bonds(int(previous.state[ACTION]), draft.labels["action"], same_object=same_object)
+        if bonds:
+            earlier_action = draft.add(_as_context(previous.configuration.generators[ACTION], SUCCESSION_SITES))
+            for bond in bonds:
+                draft.bond("action", earlier_action, bond.relation, bond.source, previous.strength * bond.energy)
+        if same_object and self.persistence:
+            self._attach_persistence(draft, previous)
+
+    @cached_property
+    def _order_energies(self) -> Floats:
+        """The energy of each later verb (columns) after each earlier one (rows), on one object."""
+        follows = self.routines.follows
+        # Going against the order, or doing one of a routine's actions again, costs as much as following it can gain.
+        backwards = np.where(follows > 0, 0, follows.T > 0)
+        repeated = np.diag(follows.any(axis=0) | follows.any(axis=1))
+        return self.order_weight * (backwards + repeated - follows).astype(np.float32)
+
+    def _action_bonds(self, earlier: int, later: int, *, same_object: bool) -> list[_ActionBond]:
+        """Return the bonds between two verbs, except those with no energy."""
+        bonds = [self._order_bond(earlier, later)] if same_object else self._change_bonds(earlier, later)
         if self.learned is not None:
-            terms.append(("OftenFollows", "adapter", -float(self.learned[int(same), first, second])))
-        if terms := [term for term in terms if term[2]]:
-            before = draft.add(
-                Generator(f"before: {previous.verb}", "context", SITES, concept=previous.generators[0].concept)
-            )
-            for relation, source, energy in terms:
-                draft.bond("action", before, relation, source, strength * energy)
-        if same and self.persistence:
-            if previous.noun is None:
-                draft.charge("action", -strength * self.persistence)
-            else:
-                before = draft.add(
-                    Generator(f"before: {previous.noun}", "context", 1, concept=previous.generators[1].concept)
-                )
-                draft.bond("object", before, "Persists", "kgtool", -strength * self.persistence)
+            log_odds = float(self.learned[int(same_object), earlier, later])
+            bonds.append(_ActionBond("OftenFollows", "adapter", -log_odds))
+        return [bond for bond in bonds if bond.energy]
+
+    def _order_bond(self, earlier: int, later: int) -> _ActionBond:
+        edges = self.routines.follows_edges
+        edge = edges.get((earlier, later)) or edges.get((later, earlier))
+        return _ActionBond(
+            relation="HasPrerequisite" if self.routines.follows[earlier, later] else "OutOfOrder",
+            source=edge.source if edge else "household",
+            energy=float(self._order_energies[earlier, later]),
+        )
+
+    def _change_bonds(self, earlier: int, later: int) -> list[_ActionBond]:
+        routines = self.routines
+        bonds = []
+        if earlier in routines.ends_edges:
+            energy = -self.order_weight * float(routines.ends[earlier])
+            bonds.append(_ActionBond("AfterEnding", routines.ends_edges[earlier].source, energy))
+        if later in routines.begins_edges:
+            energy = -self.order_weight * float(routines.begins[later])
+            bonds.append(_ActionBond("Begins", routines.begins_edges[later].source, energy))
+        return bonds
+
+    def _attach_persistence(self, draft: Draft, previous: PreviousSegment) -> None:
+        energy = -previous.strength * self.persistence
+        if previous.configuration.noun is None:
+            draft.charge("action", energy)
+        else:
+            earlier_object = draft.add(_as_context(previous.configuration.generators[OBJECT], arity=1))
+            draft.bond("object", earlier_object, "Persists", "kgtool", energy)
+
+
+def _as_context(generator: Generator, arity: int) -> Generator:
+    """Return a stand-in for one of the previous segment's generators."""
+    return Generator(f"before: {generator.name}", "context", arity, concept=generator.concept)

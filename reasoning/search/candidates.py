@@ -6,34 +6,49 @@ import numpy as np
 
 from kgtool_support.arrays import Floats, Ints
 from reasoning.energy.bonds import FORBIDDEN
-from reasoning.energy.landscape import ACTION, OBJECT, SECOND, Landscape
+from reasoning.energy.landscape import ACTION, OBJECT, SECOND_OBJECT, Landscape
+
+OBJECTS_PER_NEIGHBOUR = 2
+"""How many of a moment's best objects the moments around it consider too."""
 
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """States that differ in action or object, with their energies."""
+    """One moment's shortlist: a row of `states` for each pair of an action and an object, and each row's energy."""
 
     states: Ints
     energies: Floats
 
 
-def neighbours_objects(solved: Ints, reach: int) -> list[Ints]:
-    """For each moment, the two best objects of those around it: a hidden object may persist."""
-    return [solved[max(0, moment - reach) : moment + reach + 1, :2, OBJECT].ravel() for moment in range(len(solved))]
+def nearby_objects(solved: Ints, moment: int, reach: int) -> Ints:
+    """Return the best objects of the moments up to `reach` before and after, since a hidden object may still be there.
+
+    `solved` is a solver's result for all moments. The moment's own objects are included, and objects may repeat.
+    """
+    first = max(0, moment - reach)
+    return solved[first : moment + reach + 1, :OBJECTS_PER_NEIGHBOUR, OBJECT].ravel()
 
 
-def candidates(landscape: Landscape, moment: int, solved: Ints, more_objects: Ints, actions: int) -> Candidates:
-    """The best `actions` for each object, the solver's own states among them, each with its best second object."""
-    row, objects = np.array(moment), np.union1d(solved[:, OBJECT], more_objects)
+def shortlist(landscape: Landscape, moment: int, solved: Ints, more_objects: Ints, actions: int) -> Candidates:
+    """Return each object of `solved` and `more_objects` with its best `actions` actions, and each pair's second object.
+
+    `solved` holds the solver's states for this moment, whose actions come before any others. Forbidden states are
+    left out, unless there are no others.
+    """
+    row = np.array(moment)
+    objects = np.union1d(solved[:, OBJECT], more_objects)
     states = np.zeros((len(objects), len(landscape.sizes)), int)
     states[:, OBJECT] = objects
-    by_action = landscape.along(ACTION, row, states, given=[OBJECT])
-    by_action[np.searchsorted(objects, solved[:, OBJECT]), solved[:, ACTION]] = -np.inf
-    best = np.argsort(by_action, axis=1, kind="stable")[:, :actions]
-    states = np.repeat(states, best.shape[1], axis=0)
-    states[:, ACTION] = best.ravel()
-    if len(landscape.sizes) > SECOND:
-        states[:, SECOND] = landscape.along(SECOND, row, states).argmin(axis=1)
+
+    action_energies = landscape.along(ACTION, row, states, given=[OBJECT])
+    # These energies ignore the second object, so the solver's own actions might not make the cut by themselves.
+    action_energies[np.searchsorted(objects, solved[:, OBJECT]), solved[:, ACTION]] = -np.inf
+    best_actions = np.argsort(action_energies, axis=1, kind="stable")[:, :actions]
+    states = np.repeat(states, best_actions.shape[1], axis=0)
+    states[:, ACTION] = best_actions.ravel()
+
+    if len(landscape.sizes) > SECOND_OBJECT:
+        states[:, SECOND_OBJECT] = landscape.along(SECOND_OBJECT, row, states).argmin(axis=1)
     energies = landscape.energy(row, states)
-    possible = energies < energies.min() + FORBIDDEN / 2
-    return Candidates(states[possible], energies[possible])
+    allowed = energies < energies.min() + FORBIDDEN / 2
+    return Candidates(states[allowed], energies[allowed])

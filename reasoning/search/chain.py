@@ -14,34 +14,37 @@ from reasoning.search.decoding import best_path, marginals
 
 @dataclass(frozen=True, eq=False)
 class Chain:
-    """`evidence` has a row for each segment, in time order, and `steps` has that row's candidates."""
+    """The candidates of a recording's segments, which are decoded together. A *step* is a segment, in time order."""
 
     evidence: Evidence
+    """One row for each step: the mean of its moments."""
     steps: list[Candidates]
     places: Ints
-    """Where each segment, in the order that they were given, stands in the chain."""
+    """The index of each segment's step, in the order that the segments were given."""
     succession: Succession
     memory_s: float
+    """Bonds weaken by a factor of e over a gap of this many seconds."""
 
     @cached_property
     def strengths(self) -> Floats:
-        """How strongly each segment is bonded to the one before."""
-        start_s, end_s = self.evidence.start_s, self.evidence.end_s
-        gaps = np.maximum(start_s[1:] - end_s[:-1], 0)
+        """How strongly each step is bonded to the one before: 1 where they touch, less after a gap, 0 for the first."""
+        gaps_s = np.maximum(self.evidence.start_s[1:] - self.evidence.end_s[:-1], 0)
         # Rows that start together, such as two looks at one image, do not follow each other.
-        return np.append(0, np.exp(-gaps / self.memory_s) * (np.diff(start_s) > 0))
+        follows = np.diff(self.evidence.start_s) > 0
+        return np.append(0, np.where(follows, np.exp(-gaps_s / self.memory_s), 0))
 
     @cached_property
     def best(self) -> list[int]:
-        """Each step's candidate in the best sequence, which a step alone may not prefer."""
+        """The index of each step's candidate in the best sequence, which the step alone may not prefer."""
         return best_path([step.energies for step in self.steps], self._transitions)
 
     def state(self, place: int) -> Ints:
+        """Return the labels that the best sequence has at the step with this index."""
         return self.steps[place].states[self.best[place]]
 
     def probabilities(self, temperature: float) -> list[Floats]:
-        """Of each step's candidates, given the whole chain."""
+        """Return the probabilities of each step's candidates, given the whole chain. A step's add up to 1."""
         return marginals([step.energies for step in self.steps], self._transitions, temperature)
 
-    def _transitions(self, place: int) -> Floats:
-        return self.strengths[place] * self.succession.energies(self.steps[place - 1].states, self.steps[place].states)
+    def _transitions(self, step: int) -> Floats:
+        return self.strengths[step] * self.succession.energies(self.steps[step - 1].states, self.steps[step].states)
