@@ -6,6 +6,8 @@ NEGATIVE = (
     "Antonym", "DistinctFrom", "NotCapableOf", "NotDesires", "NotHasA", "NotHasProperty", "NotIsA",
     "NotReceivesAction", "NotUsedFor",
 )  # fmt: skip
+"""The relations that deny or contrast. No path that supports an action follows one."""
+
 RELATIONS = (
     "AtLocation", "CapableOf", "Causes", "CausesDesire", "CreatedBy", "DefinedAs", "DerivedFrom", "Desires", "Entails",
     "EtymologicallyDerivedFrom", "EtymologicallyRelatedTo", "FormOf", "HasA", "HasContext", "HasFirstSubevent",
@@ -14,8 +16,12 @@ RELATIONS = (
     "Synonym", "UsedFor", "dbpedia/capital", "dbpedia/field", "dbpedia/genre", "dbpedia/genus", "dbpedia/influencedBy",
     "dbpedia/knownFor", "dbpedia/language", "dbpedia/leader", "dbpedia/occupation", "dbpedia/product", *NEGATIVE,
 )  # fmt: skip
+"""Every relation that the graph may hold. A stored index numbers them in this order."""
+
 POSITIVE = tuple(relation for relation in RELATIONS if relation not in NEGATIVE)
+
 SYMMETRIC = ("Antonym", "DistinctFrom", "EtymologicallyRelatedTo", "LocatedNear", "RelatedTo", "SimilarTo", "Synonym")
+"""The relations that mean the same in both directions."""
 
 COMPOSITIONAL = ("HasProperty", "IsA", "UsedFor")
 """ALGO section 3.2: a path counts towards eq. 2 only if it holds one of these."""
@@ -25,3 +31,4 @@ EGO = (*COMPOSITIONAL, "Synonym")
 
 Source = Literal["conceptnet", "household", "user"]
 SOURCES: tuple[Source, ...] = ("conceptnet", "household", "user")
+"""Who may state an edge. A stored index numbers them in this order."""

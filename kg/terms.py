@@ -1,4 +1,8 @@
-"""From labels as people write them to ConceptNet's terms."""
+"""From labels as people write them to ConceptNet's terms.
+
+Inflections come from a few rules, not from a dictionary, which would take longer to load than a query takes to run.
+A rule may make up a word, such as "cutted". Looking that up in the graph finds nothing, and does no harm.
+"""
 
 import re
 import unicodedata
@@ -9,7 +13,8 @@ PartOfSpeech = Literal["verb", "noun"]
 
 ARTICLES = frozenset({"a", "an", "the"})
 PLURAL_ENDINGS = (("ies", "y"), ("ves", "f"), ("ves", "fe"), ("s", ""), ("es", ""))
-IRREGULAR_FORMS = {
+"""Each plural ending, with the singular ending that it may have replaced."""
+IRREGULAR_PARTICIPLES = {
     "take": "taken", "eat": "eaten", "drink": "drunk", "wear": "worn", "write": "written", "break": "broken",
     "throw": "thrown", "hold": "held", "shake": "shaken", "tear": "torn", "grind": "ground", "sweep": "swept",
     "hang": "hung", "make": "made", "draw": "drawn", "choose": "chosen", "freeze": "frozen", "sew": "sewn",
@@ -17,7 +22,7 @@ IRREGULAR_FORMS = {
 
 
 def readings(label: str) -> list[str]:
-    """What a label says in plain words: one phrase for each side of a slash.
+    """Return what a label says in plain words: one phrase for each side of a slash that has any words.
 
     >>> readings("Turn-On"), readings("board:chopping"), readings("inspect/read")
     (['turn on'], ['chopping board'], ['inspect', 'read'])
@@ -31,12 +36,15 @@ def readings(label: str) -> list[str]:
 
 
 def label_key(label: str) -> str:
-    """Equal for labels that differ only in case and punctuation."""
+    """Return a key that is equal for labels that differ only in case and punctuation.
+
+    A label with no words, such as "?", is its own key.
+    """
     return "/".join(readings(label)) or label.strip()
 
 
 def to_term(phrase: str) -> str:
-    """ConceptNet's spelling of a phrase.
+    """Return ConceptNet's spelling of a phrase. Articles and a leading "to" are dropped, unless nothing else is left.
 
     >>> to_term("To cut the Bread"), to_term("/c/en/knife/n"), to_term("a")
     ('cut_bread', 'knife', 'a')
@@ -45,43 +53,66 @@ def to_term(phrase: str) -> str:
         return phrase.split("/")[3]
     words = " ".join(readings(phrase)).split()
     kept = [word for word in words if word not in ARTICLES]
-    return "_".join((kept[1:] if kept[:1] == ["to"] else kept) or words)
+    if kept and kept[0] == "to":
+        kept = kept[1:]
+    return "_".join(kept or words)
+
+
+def to_phrase(term: str) -> str:
+    """Return a term as people write it.
+
+    >>> to_phrase("chopping_board")
+    'chopping board'
+    """
+    return term.replace("_", " ")
 
 
 def singulars(term: str) -> Iterator[str]:
-    """Spellings that `term` may be the plural of. The graph decides which one is a word.
+    """Yield the spellings that `term` may be the plural of. The graph decides which one is a word.
 
     >>> list(singulars("tomatoes")), list(singulars("glass"))
     (['tomatoe', 'tomato'], [])
     """
-    if len(term) > 3 and not term.endswith("ss"):
-        yield from (term.removesuffix(plural) + one for plural, one in PLURAL_ENDINGS if term.endswith(plural))
+    if len(term) <= 3 or term.endswith("ss"):  # "Gas" and "glass" are not plurals.
+        return
+    for plural, singular in PLURAL_ENDINGS:
+        if term.endswith(plural):
+            yield term.removesuffix(plural) + singular
 
 
 def gerund(verb: str) -> str:
-    """
+    """Return a verb, or a phrase that starts with one, in its "-ing" form. One that is in that form is unchanged.
+
     >>> [gerund(verb) for verb in ("cut", "take", "open", "turn on", "tie", "mix", "unwrap")]
     ['cutting', 'taking', 'opening', 'turning on', 'tying', 'mixing', 'unwrapping']
     """
     word, *rest = re.split(r"([ _])", verb, maxsplit=1)
-    if re.search(r"[aeiouy].*ing$", word):
+    if re.search(r"[aeiouy].*ing$", word):  # The earlier vowel tells "cutting" from "bring".
         return verb
     stem = word[:-2] + "y" if word.endswith("ie") else _stem(word)
     return "".join([stem, "ing", *rest])
 
 
 def verb_forms(term: str) -> list[str]:
-    """The verb and its inflections, which ConceptNet keeps as separate terms.
+    """Return the verb, its gerund and its past participle, which ConceptNet keeps as separate terms.
 
     >>> verb_forms("dry"), verb_forms("turn_on")[1:]
     (['dry', 'drying', 'dried'], ['turning_on', 'turned_on'])
     """
     word, *rest = re.split(r"(_)", term, maxsplit=1)
-    participle = IRREGULAR_FORMS.get(word) or re.sub(r"(?<=[^aeiou])y$", "i", _stem(word)) + "ed"
-    return [term, gerund(term), "".join([participle, *rest])]
+    return [term, gerund(term), "".join([_past_participle(word), *rest])]
+
+
+def _past_participle(word: str) -> str:
+    if word in IRREGULAR_PARTICIPLES:
+        return IRREGULAR_PARTICIPLES[word]
+    return re.sub(r"(?<=[^aeiou])y$", "i", _stem(word)) + "ed"  # "Dry" gives "dried", but "spray" gives "sprayed".
 
 
 def _stem(word: str) -> str:
-    if re.fullmatch(r"(un|re)?[^aeiou]+[aeiou][^aeiouwxy]", word):
+    """Return a verb as it is spelt before "-ing" or "-ed": "cut" doubles its last letter, and "take" loses it."""
+    is_short_syllable = re.fullmatch(r"(un|re)?[^aeiou]+[aeiou][^aeiouwxy]", word)
+    if is_short_syllable:
         return word + word[-1]
-    return word[:-1] if len(word) > 2 and word.endswith("e") and not word.endswith("ee") else word
+    has_silent_e = len(word) > 2 and word.endswith("e") and not word.endswith("ee")
+    return word[:-1] if has_silent_e else word

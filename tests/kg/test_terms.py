@@ -1,0 +1,24 @@
+import pytest
+
+from kg.terms import gerund, label_key, singulars, to_term, verb_forms
+
+
+def test_labels_that_differ_in_case_and_punctuation_share_a_key():
+    assert label_key("Turn-On") == label_key("turn_on") == "turn on"
+    assert label_key(" ? ") == "?"
+
+
+@pytest.mark.parametrize(("phrase", "term"), [("to the shop", "shop"), ("to", "to"), ("the", "the"), ("", "")])
+def test_small_words_are_dropped_unless_nothing_else_is_left(phrase, term):
+    assert to_term(phrase) == term
+
+
+def test_short_words_are_not_plurals():
+    assert list(singulars("gas")) == []
+    assert "knife" in singulars("knives")
+
+
+def test_inflections():
+    assert [gerund(verb) for verb in ("cutting", "bring", "see")] == ["cutting", "bringing", "seeing"]
+    assert verb_forms("take_out") == ["take_out", "taking_out", "taken_out"]
+    assert verb_forms("spray")[-1] == "sprayed"
