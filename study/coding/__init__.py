@@ -1,1 +1,1 @@
-"""Codings as people make and keep them: ELAN, BORIS and manifests; and the agreement between two."""
+"""Codings in the files that people keep them in: reading and writing ELAN and BORIS, and importing their labels."""

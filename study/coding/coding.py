@@ -1,7 +1,8 @@
-"""A recording's coding, whoever made it."""
+"""A coding is the list of labelled segments of one recording, whether a person or kgtool made it."""
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from kgtool_support.errors import KgtoolError
 from reasoning.timeline import Timeline
@@ -9,7 +10,11 @@ from reasoning.timeline import Timeline
 
 @dataclass(frozen=True, order=True)
 class Entry:
-    """`is_guess` marks what kgtool wrote and nobody has changed."""
+    """One segment of a coding. Entries sort by time.
+
+    An empty `noun` means that the action has no object, and an empty `verb` that the segment has no label.
+    `is_guess` is true for what kgtool wrote and nobody has changed.
+    """
 
     start_s: float
     end_s: float
@@ -19,34 +24,59 @@ class Entry:
 
     @property
     def activity(self) -> str:
+        """The verb and the noun as one phrase, or the verb alone if there is no noun."""
         return f"{self.verb} {self.noun}".strip()
+
+
+class TimedEntry(NamedTuple):
+    """An entry with its times rounded to whole milliseconds."""
+
+    start_ms: int
+    end_ms: int
+    entry: Entry
 
 
 @dataclass(frozen=True)
 class Coding:
+    """The entries of one video. `subject` names the wearer, and is empty if that is not known."""
+
     video: Path
     entries: tuple[Entry, ...]
     subject: str = ""
 
     @classmethod
     def of(cls, video: Path, timeline: Timeline) -> "Coding":
-        return cls(video, tuple(sorted(Entry(s.start_s, s.end_s, s.verb, s.noun or "", True) for s in timeline)))
+        """Return a timeline as a coding, in order of time, with every entry marked as a guess."""
+        entries = [
+            Entry(segment.start_s, segment.end_s, segment.verb, segment.noun or "", is_guess=True)
+            for segment in timeline
+        ]
+        return cls(video, tuple(sorted(entries)))
 
-    def in_milliseconds(self) -> list[tuple[int, int, Entry]]:
-        """For formats whose segments must have a length, and cannot overlap."""
-        timed, free_from = [], 0
+    def in_milliseconds(self) -> list[TimedEntry]:
+        """Return the entries with the times that ELAN and BORIS files hold.
+
+        Raises `KgtoolError` if, after rounding, an entry has no length or starts before the previous one ends.
+        """
+        timed = []
+        previous_end_ms = 0
         for entry in self.entries:
-            start, end = round(1000 * entry.start_s), round(1000 * entry.end_s)
-            if start < free_from or end <= start:
+            start_ms, end_ms = round(1000 * entry.start_s), round(1000 * entry.end_s)
+            if start_ms < previous_end_ms or end_ms <= start_ms:
                 raise KgtoolError(
                     f"{self.video}: the segment at {entry.start_s:g} s has no length or overlaps another, which this "
                     "format cannot hold. Export csv or json."
                 )
-            timed.append((start, free_from := end, entry))
+            timed.append(TimedEntry(start_ms, end_ms, entry))
+            previous_end_ms = end_ms
         return timed
 
 
-def located(media: str, near: Path) -> Path:
-    """A coding file names its video by its path on the coder's machine. Failing that, it is looked for nearby."""
-    path = near.parent / media.replace("\\", "/")
-    return next((place for place in (path, near.parent / path.name) if place.exists()), near.parent / path.name)
+def locate_video(stated_path: str, coding_file: Path) -> Path:
+    """Return the path of a video that a coding file names.
+
+    The stated path is often one on the coder's machine. If nothing is there, the result is the file of the same name
+    beside the coding file, whether or not that exists.
+    """
+    path = coding_file.parent / stated_path.replace("\\", "/")
+    return path if path.exists() else coding_file.parent / path.name

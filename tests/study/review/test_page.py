@@ -7,7 +7,6 @@ from playwright.sync_api import expect, sync_playwright
 
 from study import Ledger, read_manifest, write_report
 from tests.conftest import missing
-from tests.study.coding.test_coding import video  # noqa: F401 (a fixture)
 
 QUIET = [
     "--disable-gpu",
@@ -25,7 +24,7 @@ def browser():
 
 
 @pytest.fixture
-def page(browser, video, tmp_path):  # noqa: F811
+def page(browser, video, tmp_path):
     write_report(Ledger(), "last", tmp_path / "pages" / "report.html")
     page, faults = browser.new_page(), []
     page.on("pageerror", lambda error: faults.append(error))
@@ -42,7 +41,7 @@ def click_time(page, seconds):
     page.click("#timeline", position={"x": page.locator("#timeline").bounding_box()["width"] * seconds / 8, "y": 20})
 
 
-def test_corrections_survive_a_reload_and_only_they_become_labels(page, video, tmp_path):  # noqa: F811
+def test_corrections_survive_a_reload_and_only_they_become_labels(page, video, tmp_path):
     expect(page.locator("#video")).to_be_visible()
     click_time(page, 1)
     page.keyboard.press("n")
@@ -79,7 +78,7 @@ def test_segments_are_added_deleted_and_restored(page):
     expect(page.locator("#activities")).to_contain_text("</script>")
 
 
-def test_thumbnails_stand_in_for_a_video_that_cannot_play(page, video):  # noqa: F811
+def test_thumbnails_stand_in_for_a_video_that_cannot_play(page, video):
     video.unlink()
     page.reload()
     expect(page.locator("#still")).to_be_visible()
