@@ -1,12 +1,11 @@
-"""How far two codings agree, by people or by kgtool."""
+"""How far two codings agree, whether people or kgtool made them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from kg.terms import label_key
@@ -16,20 +15,27 @@ from study.coding.coding import Coding, Entry
 from study.coding.elan import Tiers
 from study.coding.importing import read_codings
 from study.evaluation import metrics
+from study.evaluation.confusion import Confusion, confusion_matrix, draw_confusion
 from study.inputs.labels import with_pairs
 from study.inputs.manifest import read_manifest
 from study.runs.ledger import Ledger
 
 Level = Literal["activity", "verb", "noun"]
-Confusion = Counter[tuple[str | None, str | None]]
-"""Counts by the first coding's label and the second's; None is no segment."""
 MIN_OVERLAP = 0.25
-PICTURE_LABELS = 40
+"""The least intersection over union at which two segments can be the same event."""
+MAX_PATH_DEPTH = 7
+"""The most parts of a path, counted from its end, that are used to tell recordings apart."""
 
 
 @dataclass(frozen=True)
 class Agreement:
-    """`missed` segments are in the first coding only, and `invented` ones in the second only."""
+    """The result of comparing two codings.
+
+    `time_kappa` is Cohen's kappa over frames, or None if no frame was coded, and `event_kappa` is that over segments.
+    Paired segments are `agreed` or `relabelled`. `missed` segments are in the first coding only, and `invented` ones
+    in the second only. `disagreements` has a row for each of the last three kinds, in order of file and time, with
+    the two labels as `a` and `b`. `confusion` counts segments.
+    """
 
     time_kappa: float | None
     event_kappa: float
@@ -41,105 +47,178 @@ class Agreement:
     confusion: Confusion = field(repr=False)
 
     def draw(self, file: Path) -> None:
-        """The confusion matrix of segments, as PNG, SVG or PDF by the file's name."""
-        from matplotlib.figure import Figure
-
-        if file.suffix.lower() not in (".png", ".svg", ".pdf"):
-            raise KgtoolError(f"{file.name}: the picture is written as .png, .svg or .pdf.")
-        labels, counts = _matrix(self.confusion)
-        shown = np.sort(np.argsort(-(counts.sum(axis=0) + counts.sum(axis=1)), kind="stable")[:PICTURE_LABELS])
-        names, counts = [labels[place] or "(no segment)" for place in shown], counts[np.ix_(shown, shown)]
-        figure = Figure(figsize=(3.5 + 0.28 * len(names),) * 2, layout="constrained")
-        axes = figure.subplots()
-        axes.imshow(counts, cmap="Blues", vmin=0)
-        axes.set_xticks(range(len(names)), names, rotation=90, parse_math=False)
-        axes.set_yticks(range(len(names)), names, parse_math=False)
-        commonest = f", {len(names)} commonest labels" * (len(names) < len(labels))
-        axes.set(xlabel="B", ylabel="A", title=f"Segments (kappa {self.event_kappa:.2f}{commonest})")
-        for row, column in zip(*counts.nonzero(), strict=True):
-            colour = "white" if counts[row, column] > counts.max() / 2 else "black"
-            axes.text(column, row, counts[row, column], ha="center", va="center", color=colour)
-        figure.savefig(file)
+        """Draw the confusion matrix of segments. Raises `KgtoolError` unless `file` ends in .png, .svg or .pdf."""
+        draw_confusion(self.confusion, self.event_kappa, file)
 
 
-def codings_named(name: str, tiers: Tiers | None = None) -> list[Coding]:
-    """A manifest, an ELAN or BORIS file, a folder of those; or else a run."""
+class _Event(NamedTuple):
+    """A segment with the label that is compared."""
+
+    start_s: float
+    end_s: float
+    label: str
+
+
+class _Match(NamedTuple):
+    """An event's time, with its label in each coding, or None for a coding that lacks it."""
+
+    start_s: float
+    end_s: float
+    first_label: str | None
+    second_label: str | None
+
+
+def codings_named(name: str, tiers: Tiers | None = None, *, ledger: Ledger | None = None) -> list[Coding]:
+    """Return the codings in a manifest, an ELAN or BORIS file, a folder of such files, or a stored run.
+
+    A `name` that has no suffix and is not an existing path names a run in `ledger`, which by default is the user's
+    own. `tiers` names the tiers to read in ELAN files. Raises `KgtoolError` if there is no such file or run.
+    """
     path = Path(name)
     if not path.exists() and not path.suffix:
-        ledger = Ledger()
-        return [Coding.of(Path(source.path), timeline) for source, timeline in ledger.timelines(ledger.run(name).id)]
-    if path.suffix.lower() not in (".csv", ".tsv", ".txt") or not Table.find(path, lambda columns: "file" in columns):
-        return read_codings(path, tiers)
-    entries: dict[Path, list[Entry]] = {}
-    for row in with_pairs(read_manifest(path)):
-        entries.setdefault(row.path, []).append(
-            Entry(row.span.start_s or 0.0, row.span.end_s or 0.0, row.verb, row.noun)
-        )
-    return [Coding(video, tuple(own)) for video, own in entries.items()]
+        ledger = ledger or Ledger()
+        timelines = ledger.timelines(ledger.run(name).id)
+        return [Coding.of(Path(source.path), timeline) for source, timeline in timelines]
+    if path.suffix.lower() in (".csv", ".tsv", ".txt") and Table.find(path, lambda columns: "file" in columns):
+        return _manifest_codings(path)
+    return read_codings(path, tiers)
 
 
 def agreement(first: Sequence[Coding], second: Sequence[Coding], *, level: Level = "activity") -> Agreement:
-    """Cohen's kappa over time, where no segment is a label too; and over segments, paired by their overlap.
+    """Compare two sets of codings frame by frame and segment by segment. `level` is what must be the same.
 
-    A row with no label says that its time was not coded, and that time is left out on both sides.
+    Among frames, having no segment counts as a label. Segments are paired by their overlap, whatever their labels.
+    An entry with no label says that its time was not coded, so that time is left out on both sides. A recording that
+    only one side codes is left out with a warning.
+
+    Raises `KgtoolError` if the sides share no recording, if one codes a recording twice, or if nothing is labelled.
     """
-    by_time, by_event, disagreements = Confusion(), Confusion(), []
-    for name, *codings in _paired(first, second):
-        blanks = [(e.start_s, e.end_s, ...) for coding in codings for e in coding.entries if not e.verb]
-        a, b = (
-            [(e.start_s, e.end_s, label_key(getattr(e, level)) or "-") for e in coding.entries if e.verb]
-            for coding in codings
-        )
-        end_s = max((end for _, end, _ in a + b), default=0)
-        frames = zip(*(metrics.sampled(side, 0, end_s) for side in (a, b, blanks)), strict=True)
-        by_time.update((one, other) for one, other, blank in frames if blank is None)
-        for one, other in _matched(a, b):
-            segment = one or other
-            if (one and other) or not (metrics.overlaps([segment], blanks) >= MIN_OVERLAP).any():
-                labels = one and one[2], other and other[2]
-                by_event[labels] += 1
-                if labels[0] != labels[1]:
-                    kind = "relabelled" if one and other else "missed" if one else "invented"
-                    place = {"file": name, "start_s": segment[0], "end_s": segment[1]}
-                    disagreements.append(place | {"kind": kind, "a": labels[0], "b": labels[1]})
+    by_time = Confusion()
+    by_event = Confusion()
+    disagreements = []
+    for first_coding, second_coding in _same_recordings(first, second):
+        first_events, second_events = _events(first_coding, level), _events(second_coding, level)
+        uncoded = _uncoded(first_coding) + _uncoded(second_coding)
+        by_time += _frame_confusion(first_events, second_events, uncoded)
+        for match in _match_events(first_events, second_events, uncoded):
+            by_event[match.first_label, match.second_label] += 1
+            if match.first_label != match.second_label:
+                disagreements.append(_disagreement(first_coding.video.name, match))
     if not by_event:
         raise KgtoolError("Neither coding has a labelled segment.")
+
     kinds = Counter(row["kind"] for row in disagreements)
-    kappas = [metrics.cohens_kappa(_matrix(counts)[1]) if counts else None for counts in (by_time, by_event)]
-    disagreements.sort(key=lambda row: (row["file"], row["start_s"]))
-    counts = (by_event.total() - len(disagreements), kinds["relabelled"], kinds["missed"], kinds["invented"])
-    return Agreement(kappas[0], kappas[1] or 0.0, *counts, disagreements, by_event)
+    return Agreement(
+        time_kappa=_kappa(by_time) if by_time else None,
+        event_kappa=_kappa(by_event),
+        agreed=by_event.total() - len(disagreements),
+        relabelled=kinds["relabelled"],
+        missed=kinds["missed"],
+        invented=kinds["invented"],
+        disagreements=sorted(disagreements, key=lambda row: (row["file"], row["start_s"])),
+        confusion=by_event,
+    )
 
 
-def _paired(first: Sequence[Coding], second: Sequence[Coding]) -> list[tuple[str, Coding, Coding]]:
-    """The codings of the same recordings, known by as much of the end of their paths as it takes to tell them apart."""
-    for depth in range(1, 8):
-        a, b = (
-            {"/".join(coding.video.with_suffix("").parts[-depth:]): coding for coding in side}
-            for side in (first, second)
-        )
-        if (len(a), len(b)) == (len(first), len(second)):
+def _manifest_codings(manifest: Path) -> list[Coding]:
+    entries_by_video = defaultdict(list)
+    for row in with_pairs(read_manifest(manifest)):
+        entries_by_video[row.path].append(Entry(row.span.start_s or 0.0, row.span.end_s or 0.0, row.verb, row.noun))
+    return [Coding(video, tuple(entries)) for video, entries in entries_by_video.items()]
+
+
+def _same_recordings(first: Sequence[Coding], second: Sequence[Coding]) -> list[tuple[Coding, Coding]]:
+    """Pair the codings of each recording.
+
+    Coders keep their videos in different folders, so a recording is known by the shortest end of its path that tells
+    apart the recordings of each side.
+    """
+    for depth in range(1, MAX_PATH_DEPTH + 1):
+        first_by_name, second_by_name = _by_end_of_path(first, depth), _by_end_of_path(second, depth)
+        if len(first_by_name) == len(first) and len(second_by_name) == len(second):
             break
     else:
         raise KgtoolError("One side codes a recording twice. Give each coder's files as a side of their own.")
-    if not a.keys() & b.keys():
-        raise KgtoolError(f"The codings share no recording: one has {min(a)}, and the other {min(b)}.")
-    if alone := sorted(a.keys() ^ b.keys()):
-        notices.warning("Only one side codes these, so they are left out: %s", ", ".join(alone[:10]))
-    return [(a[name].video.name, a[name], b[name]) for name in sorted(a.keys() & b.keys())]
+
+    shared = sorted(first_by_name.keys() & second_by_name.keys())
+    if not shared:
+        raise KgtoolError(
+            f"The codings share no recording: one has {min(first_by_name)}, and the other {min(second_by_name)}."
+        )
+    unshared = sorted(first_by_name.keys() ^ second_by_name.keys())
+    if unshared:
+        notices.warning("Only one side codes these, so they are left out: %s", ", ".join(unshared[:10]))
+    return [(first_by_name[name], second_by_name[name]) for name in shared]
 
 
-def _matched(a: Sequence[Any], b: Sequence[Any]) -> list[tuple[Any, Any]]:
-    """Segments paired one to one for the most overlap, whatever their labels; then those left over, with None."""
-    overlap = metrics.overlaps(a, b)
-    overlap[overlap < MIN_OVERLAP] = 0
-    pairs = {i: j for i, j in zip(*linear_sum_assignment(overlap, maximize=True), strict=True) if overlap[i, j]}
-    taken = set(pairs.values())
-    return [(one, b[pairs[i]] if i in pairs else None) for i, one in enumerate(a)] + [
-        (None, other) for j, other in enumerate(b) if j not in taken
+def _by_end_of_path(codings: Sequence[Coding], depth: int) -> dict[str, Coding]:
+    return {"/".join(coding.video.with_suffix("").parts[-depth:]): coding for coding in codings}
+
+
+def _events(coding: Coding, level: Level) -> list[_Event]:
+    """Return the labelled entries. Where nouns are compared, an action with no object is labelled "-"."""
+    return [
+        _Event(entry.start_s, entry.end_s, label_key(getattr(entry, level)) or "-")
+        for entry in coding.entries
+        if entry.verb
     ]
 
 
-def _matrix(confusion: Confusion) -> tuple[list[str | None], np.ndarray]:
-    labels = sorted({label for pair in confusion for label in pair}, key=lambda label: (label is None, label))
-    return labels, np.array([[confusion[row, column] for column in labels] for row in labels])
+def _uncoded(coding: Coding) -> list[_Event]:
+    return [_Event(entry.start_s, entry.end_s, "uncoded") for entry in coding.entries if not entry.verb]
+
+
+def _frame_confusion(first: list[_Event], second: list[_Event], uncoded: list[_Event]) -> Counter:
+    """Count the pairs of labels of the coded frames, up to the end of the last event."""
+    end_s = max((event.end_s for event in first + second), default=0)
+    frames = zip(*(metrics.sampled(events, 0, end_s) for events in (first, second, uncoded)), strict=True)
+    return Counter((first_label, second_label) for first_label, second_label, gap in frames if gap is None)
+
+
+def _match_events(first: list[_Event], second: list[_Event], uncoded: list[_Event]) -> list[_Match]:
+    """Pair events one to one, for the greatest total overlap. A pair has the times of its event in `first`.
+
+    An event that is left over is matched with None, unless it overlaps time that was not coded.
+    """
+    overlap = metrics.overlaps(first, second)
+    overlap[overlap < MIN_OVERLAP] = 0
+    rows, columns = linear_sum_assignment(overlap, maximize=True)
+    partners = {row: column for row, column in zip(rows, columns, strict=True) if overlap[row, column] > 0}
+    paired_columns = set(partners.values())
+
+    matches = []
+    for row, event in enumerate(first):
+        if row in partners:
+            matches.append(_Match(event.start_s, event.end_s, event.label, second[partners[row]].label))
+        elif not _overlaps_any(event, uncoded):
+            matches.append(_Match(event.start_s, event.end_s, event.label, None))
+    for column, event in enumerate(second):
+        if column not in paired_columns and not _overlaps_any(event, uncoded):
+            matches.append(_Match(event.start_s, event.end_s, None, event.label))
+    return matches
+
+
+def _overlaps_any(event: _Event, others: list[_Event]) -> bool:
+    return bool((metrics.overlaps([event], others) >= MIN_OVERLAP).any())
+
+
+def _disagreement(file: str, match: _Match) -> dict[str, Any]:
+    if match.first_label is None:
+        kind = "invented"
+    elif match.second_label is None:
+        kind = "missed"
+    else:
+        kind = "relabelled"
+    return {
+        "file": file,
+        "start_s": match.start_s,
+        "end_s": match.end_s,
+        "kind": kind,
+        "a": match.first_label,
+        "b": match.second_label,
+    }
+
+
+def _kappa(confusion: Confusion) -> float:
+    _, counts = confusion_matrix(confusion)
+    return metrics.cohens_kappa(counts)
