@@ -1,10 +1,10 @@
-"""Copy the ledger's runs into a graph, for Cypher."""
+"""Copy the ledger's runs into a graph, so that Cypher can query them."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 
 from kg.graph import KnowledgeGraph
-from kg.stores.base import Properties, RunGraph
+from kg.stores.base import RunGraph
 from kgtool_support.files import locked
 from kgtool_support.progress import progress
 from reasoning.configuration import Configuration
@@ -13,42 +13,53 @@ from study.runs.ledger import Ledger, Run
 
 
 def catch_up(graph: KnowledgeGraph, ledger: Ledger) -> None:
-    """Publish the runs that the graph lacks, and drop those that were deleted. Safe to repeat, and to interrupt."""
+    """Publish the finished runs that the graph lacks, and withdraw those that were deleted from the ledger.
+
+    It is safe to repeat and to interrupt, because the ledger records each change only once the graph has all of it.
+    """
     with locked(graph.home / "publishing.lock"):
         graph_id = graph.synchroniser.update().id
-        pending, deleted = ledger.backlog(graph_id)
-        for run_id in deleted:
+        backlog = ledger.backlog(graph_id)
+        for run_id in backlog.deleted:
             graph.store.withdraw(run_id)
-            ledger.note(graph_id, run_id, published=False)
-        for run in map(ledger.run, pending):
-            starts = range(0, max(run.segments, 1), graph.store.segments_at_once)
-            for start in progress(starts, desc=f"Publishing run {run.id}"):
-                part = ledger.timeline(run.id, start=start, count=graph.store.segments_at_once)
-                graph.store.publish(run_graph(run, enumerate(part, start + 1)))
-            ledger.note(graph_id, run.id, published=True)
+            ledger.set_published(graph_id, run_id, published=False)
+        for run_id in backlog.unpublished:
+            _publish(graph, ledger, ledger.run(run_id))
+            ledger.set_published(graph_id, run_id, published=True)
 
 
-def run_graph(run: Run, segments: Iterable[tuple[int, Segment]]) -> RunGraph:
-    graph = RunGraph(defaultdict[str, list[Properties]](list), defaultdict[str, list[Properties]](list))
+def _publish(graph: KnowledgeGraph, ledger: Ledger, run: Run) -> None:
+    batch_size = graph.store.segments_at_once
+    starts = range(0, max(run.segments, 1), batch_size)  # A run with no segments still gets its node.
+    for start in progress(starts, desc=f"Publishing run {run.id}"):
+        batch = ledger.timeline(run.id, start=start, count=batch_size)
+        graph.store.publish(_run_graph(run, batch, first_number=start + 1))
+
+
+def _run_graph(run: Run, segments: Iterable[Segment], first_number: int) -> RunGraph:
+    """Return the nodes and links of some of a run's segments. Ids are paths: run/segment/configuration/generator."""
+    graph = RunGraph(nodes=defaultdict(list), links=defaultdict(list))
     graph.nodes["Run"].append({"id": run.id, "name": run.name, "created": run.created, "preset": run.preset})
-    for number, segment in segments:
+    for number, segment in enumerate(segments, first_number):
         segment_id = f"{run.id}/{number}"
         graph.nodes["Segment"].append(segment.to_row() | {"id": segment_id, "name": segment.best.name, "run": run.id})
         graph.links["HAS_SEGMENT"].append({"start": run.id, "end": segment_id})
         for rank, configuration in enumerate(segment.configurations, 1):
-            graph.links["INTERPRETED_AS"].append({"start": segment_id, "end": f"{segment_id}/{rank}", "rank": rank})
-            _add_configuration(graph, configuration, f"{segment_id}/{rank}", run.id)
+            configuration_id = f"{segment_id}/{rank}"
+            graph.links["INTERPRETED_AS"].append({"start": segment_id, "end": configuration_id, "rank": rank})
+            _add_configuration(graph, configuration, configuration_id, run.id)
     return graph
 
 
-def _add_configuration(graph: RunGraph, configuration: Configuration, own_id: str, run_id: str) -> None:
+def _add_configuration(graph: RunGraph, configuration: Configuration, configuration_id: str, run_id: str) -> None:
     graph.nodes["Configuration"].append(
-        {"id": own_id, "name": configuration.name, "energy": configuration.energy, "run": run_id}
+        {"id": configuration_id, "name": configuration.name, "energy": configuration.energy, "run": run_id}
     )
-    for number, generator in enumerate(configuration.generators):
-        graph.nodes["Generator"].append(vars(generator) | {"id": f"{own_id}/{number}", "run": run_id})
-        graph.links["HAS_GENERATOR"].append({"start": own_id, "end": f"{own_id}/{number}"})
+    generator_ids = [f"{configuration_id}/{index}" for index in range(len(configuration.generators))]
+    for generator, generator_id in zip(configuration.generators, generator_ids, strict=True):
+        graph.nodes["Generator"].append(vars(generator) | {"id": generator_id, "run": run_id})
+        graph.links["HAS_GENERATOR"].append({"start": configuration_id, "end": generator_id})
         if generator.concept:
-            graph.links["DENOTES"].append({"start": f"{own_id}/{number}", "end": generator.concept})
+            graph.links["DENOTES"].append({"start": generator_id, "end": generator.concept})
     for bond in configuration.bonds:
-        graph.links["BOND"].append(vars(bond) | {"start": f"{own_id}/{bond.start}", "end": f"{own_id}/{bond.end}"})
+        graph.links["BOND"].append(vars(bond) | {"start": generator_ids[bond.start], "end": generator_ids[bond.end]})

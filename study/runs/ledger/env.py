@@ -1,4 +1,4 @@
-"""Alembic's entry point. `Ledger` passes in an open connection."""
+"""Alembic's entry point. `Database` passes in an open connection."""
 
 from alembic import context
 

@@ -20,7 +20,7 @@ recordings = Table(
     "recordings",
     metadata,
     Column("run_id", ForeignKey("runs.id"), primary_key=True),
-    Column("position", Integer, primary_key=True),
+    Column("position", Integer, primary_key=True),  # Among the recordings of the run, from 0.
     Column("segments", Integer, nullable=False),
     Column("error", Text),
     Column("source", JSON, nullable=False),
@@ -29,16 +29,16 @@ segments = Table(
     "segments",
     metadata,
     Column("run_id", ForeignKey("runs.id"), primary_key=True),
-    Column("position", Integer, primary_key=True),
-    Column("number", Integer, primary_key=True),
-    Column("recording", Integer, nullable=False),
+    Column("position", Integer, primary_key=True),  # The row in the manifest, or else the same as `recording`.
+    Column("number", Integer, primary_key=True),  # Among the segments of the recording, from 0.
+    Column("recording", Integer, nullable=False),  # The recording's `position`.
     Column("start_s", Float, nullable=False),
     Column("end_s", Float, nullable=False),
     Column("verb", Text, nullable=False),
     Column("noun", Text),
-    Column("detail", JSON, nullable=False),
+    Column("detail", JSON, nullable=False),  # The whole segment. The four columns above repeat it for SQL queries.
 )
-# No foreign key: a row that outlives its run tells that graph to drop it.
+# Which graphs hold which runs. There is no foreign key, because a row that outlives its run tells the graph to drop it.
 publications = Table(
     "publications",
     metadata,

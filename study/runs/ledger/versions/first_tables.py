@@ -8,10 +8,12 @@ down_revision = None
 
 
 def required(**types: sa.types.TypeEngine) -> list[sa.Column]:
+    """Return a column that cannot be null for each name and type."""
     return [sa.Column(name, kind, nullable=False) for name, kind in types.items()]
 
 
 def upgrade() -> None:
+    """Create the tables in an empty database."""
     short, text, number, real = sa.String(32), sa.Text(), sa.Integer(), sa.Float()
     op.create_table(
         "runs",

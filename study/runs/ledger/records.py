@@ -1,0 +1,50 @@
+"""What the ledger's queries return."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from grounding.evidence import Recording
+from grounding.gaze import GazeOptions
+
+
+@dataclass(frozen=True)
+class Run:
+    """The summary of a run. `created` is in ISO 8601, in UTC. The count of `recordings` includes the `failed` ones."""
+
+    id: str
+    created: str
+    name: str
+    preset: str
+    finished: bool
+    recordings: int
+    failed: int
+    segments: int
+
+
+@dataclass(frozen=True)
+class StoredRecording:
+    """Where a stored recording came from. Paths are absolute, and a digest is None if its file could not be read."""
+
+    name: str
+    path: str
+    sha256: str | None
+    gaze: str | None = None
+    gaze_sha256: str | None = None
+    gaze_options: dict[str, Any] = field(default_factory=dict)
+
+    def recording(self) -> Recording:
+        """Return the whole recording, with no spans. Its files are not checked."""
+        return Recording(
+            path=Path(self.path),
+            name=self.name,
+            gaze=Path(self.gaze) if self.gaze else None,
+            gaze_options=GazeOptions(**self.gaze_options),
+        )
+
+
+class Backlog(NamedTuple):
+    """The ids of the finished runs that a graph lacks, oldest first, and of the deleted runs that it still has."""
+
+    unpublished: list[str]
+    deleted: list[str]
