@@ -1,4 +1,4 @@
-"""A video with the gaze, and what is being done, drawn on it."""
+"""Write a copy of a video with the gaze and the inferred activity drawn on it."""
 
 from fractions import Fraction
 from functools import cache, lru_cache
@@ -15,57 +15,82 @@ from kgtool_support.progress import progress
 from reasoning.timeline import Timeline
 
 MAX_SHORT_SIDE_PX = 720
-TICK = Fraction(1, 90_000)
+TIME_BASE = Fraction(1, 90_000)
+"""MPEG's usual clock, which is fine enough to keep uneven frame times."""
+STROKES_PER_SHORT_SIDE = 120
+"""Everything drawn is sized in stroke widths, so that it looks the same at any resolution."""
+MIN_STROKE_PX = 2
 
 
 def write_overlay(footage: Footage, gaze: Gaze | None, timeline: Timeline, file: Path) -> None:
-    """H.264 in MP4, with the frames' own times and no sound."""
-    times = footage.frame_times_s
-    points = gaze.at(times) if gaze else np.full((len(times), 2), np.nan)
-    captions = np.full(len(times), "", object)
-    for segment in timeline:
-        first, last = np.searchsorted(times, (segment.start_s, segment.end_s))
-        captions[first:last] = f"{segment.best.name}{' ?' * segment.unsure}  {segment.confidence:.0%}"
-    pictures = footage.pictures(np.arange(len(times)), MAX_SHORT_SIDE_PX)
+    """Write H.264 in MP4, with the frames' original times and no sound. Large videos are scaled down to 720p.
+
+    A ring marks the gaze wherever it is known. A caption gives each segment's activity and confidence, with a
+    question mark if it is unsure.
+    """
+    times_s = footage.frame_times_s
+    gaze_points = gaze.at(times_s) if gaze else np.full((len(times_s), 2), np.nan)
+    captions = _captions(timeline, times_s)
+    pictures = footage.pictures(np.arange(len(times_s)), MAX_SHORT_SIDE_PX)
+    frame_rate = max(1, round(len(times_s) / (footage.duration_s or 1)))  # A still image has no duration.
     with av.open(str(file), "w", format="mp4", options={"movflags": "faststart"}) as output:
-        stream = output.add_stream(
-            "libx264", rate=max(1, round(len(times) / (footage.duration_s or 1))), options={"preset": "superfast"}
-        )
-        stream.codec_context.time_base, stream.codec_context.thread_type = TICK, "FRAME"
-        for number, picture in enumerate(progress(pictures, desc="Drawing", total=len(times))):
-            if number == 0:
-                stream.codec_context.width, stream.codec_context.height = (side - side % 2 for side in picture.size)
-            frame = av.VideoFrame.from_image(annotated(picture, points[number], captions[number]))
-            frame.pts, frame.time_base = round(times[number] / TICK), TICK
+        stream = output.add_stream("libx264", rate=frame_rate, options={"preset": "superfast"})
+        encoder = stream.codec_context
+        encoder.time_base = TIME_BASE
+        encoder.thread_type = "FRAME"
+        for index, picture in enumerate(progress(pictures, desc="Drawing", total=len(times_s))):
+            if index == 0:
+                # H.264 stores colour at half the resolution, so both sides must be even.
+                encoder.width = picture.width - picture.width % 2
+                encoder.height = picture.height - picture.height % 2
+            frame = av.VideoFrame.from_image(_annotated(picture, gaze_points[index], captions[index]))
+            frame.pts = round(times_s[index] / TIME_BASE)
+            frame.time_base = TIME_BASE
             output.mux(stream.encode(frame))
-        output.mux(stream.encode())
+        output.mux(stream.encode())  # With no frame, the encoder gives up those that it still holds.
 
 
-def annotated(picture: Image.Image, point: Floats, caption: str = "") -> Image.Image:
-    drawn, unit = picture.copy(), max(2, min(picture.size) // 120)
-    pen = ImageDraw.Draw(drawn)
-    if not np.isnan(point).any():
-        centre = (point * picture.size).tolist()
-        pen.circle(centre, 5 * unit, outline="white", width=unit)
-        pen.circle(centre, 4 * unit, outline="red", width=unit)
+def _captions(timeline: Timeline, times_s: Floats) -> list[str]:
+    """Return the caption of each frame, which is empty between segments."""
+    captions = [""] * len(times_s)
+    for segment in timeline:
+        first, last = np.searchsorted(times_s, (segment.start_s, segment.end_s))
+        doubt = " ?" if segment.unsure else ""
+        captions[first:last] = [f"{segment.best.name}{doubt} {segment.confidence:.0%}"] * (last - first)
+    return captions
+
+
+def _annotated(picture: Image.Image, gaze_point: Floats, caption: str) -> Image.Image:
+    """Return a copy of a picture with the drawing on it. `gaze_point` is in shares of the frame, or NaN if unknown."""
+    annotated = picture.copy()
+    stroke_px = max(MIN_STROKE_PX, min(picture.size) // STROKES_PER_SHORT_SIDE)
+    if not np.isnan(gaze_point).any():
+        centre = (gaze_point * picture.size).tolist()
+        pen = ImageDraw.Draw(annotated)
+        pen.circle(centre, radius=5 * stroke_px, outline="white", width=stroke_px)
+        pen.circle(centre, radius=4 * stroke_px, outline="red", width=stroke_px)
     if caption:
-        drawn.paste(lettering := _lettering(caption, unit), (2 * unit, 2 * unit), lettering)
-    return drawn
+        lettering = _lettering(caption, stroke_px)
+        annotated.paste(lettering, box=(2 * stroke_px, 2 * stroke_px), mask=lettering)
+    return annotated
 
 
 @lru_cache(maxsize=1)
-def _lettering(caption: str, unit: int) -> Image.Image:
-    """Drawn once for all the frames of a segment."""
-    line, font, outline = " ".join(caption.split()), _font(7 * unit), max(1, unit // 2)
-    _, _, right, bottom = map(int, font.getbbox(line, stroke_width=outline))
-    lettering = Image.new("RGBA", (right + outline, bottom + outline))
-    ImageDraw.Draw(lettering).text((outline, outline), line, "white", font, stroke_width=outline, stroke_fill="black")
+def _lettering(caption: str, stroke_px: int) -> Image.Image:
+    """Return a caption on a clear background. It is cached, because all the frames of a segment share it."""
+    line = " ".join(caption.split())
+    font = _font(7 * stroke_px)
+    outline_px = max(1, stroke_px // 2)
+    _, _, right, bottom = font.getbbox(line, stroke_width=outline_px)
+    lettering = Image.new("RGBA", (int(right) + outline_px, int(bottom) + outline_px))
+    pen = ImageDraw.Draw(lettering)
+    pen.text((outline_px, outline_px), line, fill="white", font=font, stroke_width=outline_px, stroke_fill="black")
     return lettering
 
 
 @cache
 def _font(size: int) -> ImageFont.FreeTypeFont:
-    """Matplotlib's, since Pillow's own has no accents."""
+    """Return the font that comes with Matplotlib, because Pillow's has no accented letters."""
     import matplotlib
 
     return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), size)

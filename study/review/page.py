@@ -1,7 +1,5 @@
-"""Gather what the page shows. `page.js` draws it, and keeps the corrections."""
+"""Gather what the review page shows, and write the page. `page.js` draws it, and keeps the corrections."""
 
-import base64
-import io
 import os
 from pathlib import Path
 from typing import Any
@@ -11,32 +9,34 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader
 
 from grounding.gaze import Gaze
-from grounding.video.footage import Footage, Video
+from grounding.video.footage import Footage
 from kg.drawing import svg
 from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath
 from kgtool_support.output_files import output_file
 from reasoning.timeline import Timeline
-from study.outputs.exports import inputs_of, reopened
+from study.outputs.run_inputs import input_files, reopen
+from study.review.thumbnails import thumbnails
 from study.runs.ledger import Ledger, StoredRecording
 
 GAZE_HZ = 15
-THUMBNAIL_PX = 180
-EXACT_THUMBNAILS = 120
-"""Past this many segments, thumbnails come from key frames, which are quick to decode."""
-PLAYABLE = {
-    (suffix, codec) for suffix in (".mp4", ".m4v", ".mov", ".webm") for codec in ("h264", "vp8", "vp9", "libdav1d")
-}
+"""Often enough for the gaze marker to move smoothly, while the page of a long recording stays small."""
 
 
 def write_report(ledger: Ledger, run: str, out: StrPath, *, force: bool = False) -> None:
-    """The page links to the videos where they lie, and holds everything else."""
-    summary, out = ledger.run(run), Path(out)
+    """Write a run as one HTML page. `run` is a run's id, the start of one, or `last`.
+
+    The page links to the videos where they lie, and holds everything else. A recording that has moved or changed is
+    shown without pictures, with a warning. Raises `KgtoolError` if `out` is an input of the run, or exists and
+    `force` is off.
+    """
+    out = Path(out)
+    summary = ledger.run(run)
     provenance = ledger.provenance(summary.id)
-    crop = max(view["crop"] or 0 for view in provenance["settings"]["perception"]["views"])
-    with output_file(out, force=force, inputs=inputs_of(ledger, summary.id)) as draft:
+    widest_crop = max(view["crop"] or 0 for view in provenance["settings"]["perception"]["views"])
+    with output_file(out, force=force, inputs=input_files(ledger, summary.id)) as draft:
         recordings = [
-            _recording(source, timeline, crop, out.absolute().parent)
+            _recording_data(source, timeline, widest_crop, page_folder=out.absolute().parent)
             for source, timeline in ledger.timelines(summary.id)
         ]
         data = {
@@ -46,64 +46,53 @@ def write_report(ledger: Ledger, run: str, out: StrPath, *, force: bool = False)
             "gazeHz": GAZE_HZ,
             "recordings": recordings,
         }
-        template = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True).get_template(
-            "page.html"
-        )
-        draft.write_text(template.render(run=summary, data=data), "utf-8")
+        templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
+        draft.write_text(templates.get_template("page.html").render(run=summary, data=data), "utf-8")
 
 
-def _recording(source: StoredRecording, timeline: Timeline, crop: float, folder: Path) -> dict[str, Any]:
+def _recording_data(source: StoredRecording, timeline: Timeline, crop: float, page_folder: Path) -> dict[str, Any]:
+    """Return one recording as `page.js` expects it."""
     segments = [segment.to_row() | {"graph": svg(segment.best.to_networkx())} for segment in timeline]
-    duration_s = max((segment.end_s for segment in timeline), default=0)
-    shown = {
+    from_ledger = {
         "name": source.name,
         "path": source.path,
         "gazePath": source.gaze,
         "segments": segments,
-        "duration": duration_s,
+        "duration": max((segment.end_s for segment in timeline), default=0),
     }
     try:
-        footage, gaze = reopened(source)
+        footage, gaze = reopen(source)
     except KgtoolError as error:
         notices.warning("The page has no pictures of %s: %s", source.name, error)
-        return shown
-    for segment, picture in zip(segments, _thumbnails(footage, timeline), strict=True):
-        segment |= picture
-    return shown | {
+        return from_ledger
+
+    for segment, thumbnail in zip(segments, thumbnails(footage, timeline), strict=True):
+        if thumbnail is not None:
+            segment.update(thumbnail=thumbnail.jpeg_base64, thumbnail_s=thumbnail.time_s)
+    return from_ledger | {
         "duration": footage.duration_s,
         "size": footage.size,
-        "url": quote(Path(os.path.relpath(footage.path, folder)).as_posix()) if footage.duration_s else None,
-        "crop": min(1, crop / min(footage.size) if crop > 1 else crop),
-        "gaze": gaze and _gaze(gaze, footage.duration_s),
+        "url": _video_url(footage, page_folder),
+        "crop": _share_of_short_side(crop, footage),
+        "gaze": _gaze_track(gaze, footage.duration_s) if gaze else None,
     }
 
 
-def _gaze(gaze: Gaze, duration_s: float) -> list[list[int]]:
-    """In thousandths of the frame; -1 where there is none."""
-    return (
-        np.nan_to_num(1000 * gaze.at(np.arange(0, duration_s + 1e-9, 1 / GAZE_HZ)), nan=-1).round().astype(int).tolist()
-    )
+def _video_url(footage: Footage, page_folder: Path) -> str | None:
+    """Return the video's address relative to the page, or None for a still image."""
+    if not footage.duration_s:
+        return None
+    return quote(Path(os.path.relpath(footage.path, page_folder)).as_posix())
 
 
-def _thumbnails(footage: Footage, timeline: Timeline) -> list[dict[str, Any]]:
-    """A picture of each segment with its time, for when the browser cannot play the video."""
-    frames = footage.frames_at(np.array([(segment.start_s + segment.end_s) / 2 for segment in timeline]))
-    wanted = np.ones(len(frames), bool)
-    if isinstance(footage, Video) and len(frames) > EXACT_THUMBNAILS:
-        keys = np.flatnonzero(np.isin(footage.frame_pts, footage.packet_pts[footage.is_key]))
-        nearest = keys[np.searchsorted((keys[1:] + keys[:-1]) / 2, frames)]
-        start_s, end_s = np.array([(segment.start_s, segment.end_s) for segment in timeline]).T
-        inside = (start_s <= footage.frame_times_s[nearest]) & (footage.frame_times_s[nearest] <= end_s)
-        frames = np.where(inside, nearest, frames)
-        if (footage.path.suffix.lower(), footage.codec) in PLAYABLE:
-            wanted = inside & (np.cumsum(inside) <= EXACT_THUMBNAILS)  # They are needed only if the video is moved.
-    distinct, pictures = np.unique(frames[wanted]), {}
-    for frame, picture in zip(distinct, footage.pictures(distinct, THUMBNAIL_PX) if len(distinct) else (), strict=True):
-        small = picture.copy()
-        small.thumbnail((THUMBNAIL_PX * 2,) * 2)
-        small.save(jpeg := io.BytesIO(), "JPEG", quality=70)
-        pictures[frame] = {
-            "thumbnail": base64.b64encode(jpeg.getvalue()).decode(),
-            "thumbnail_s": float(footage.frame_times_s[frame]),
-        }
-    return [pictures.get(frame, {}) for frame in frames]
+def _share_of_short_side(crop: float, footage: Footage) -> float:
+    """Return the size of a crop, which is in pixels if it is above 1, as a share of the frame's short side."""
+    share = crop / min(footage.size) if crop > 1 else crop
+    return min(1, share)
+
+
+def _gaze_track(gaze: Gaze, duration_s: float) -> list[list[int]]:
+    """Return x and y at `GAZE_HZ`, in thousandths of the frame, with -1 where the gaze is unknown."""
+    times_s = np.arange(0, duration_s + 1e-9, 1 / GAZE_HZ)  # The margin keeps a sample that falls on the very end.
+    thousandths = np.nan_to_num(1000 * gaze.at(times_s), nan=-1)
+    return thousandths.round().astype(int).tolist()
