@@ -90,7 +90,7 @@ def test_twenty_kills_each_end_as_an_undisturbed_run(files, tmp_path, monkeypatc
 def test_changed_input_starts_a_new_run(files):
     with Workspace() as workspace:
         first = workspace.infer(scripted(), find_recordings(files))
-        workspace.ledger._execute(runs.update().values(finished=False))
+        workspace.ledger._database.execute(runs.update().values(finished=False))
         files[0].write_text("put cup")
         assert workspace.infer(scripted(), find_recordings(files)).run != first.run
 
