@@ -5,45 +5,85 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from grounding.gaze.columns import fractions
-from grounding.gaze.samples import GazeOptions, Samples, Scene
+from grounding.gaze.columns import to_fractions
+from grounding.gaze.samples import Clock, GazeOptions, Numbers, Samples, Scene
 from kgtool_support.tables import Table
 
 SCENE_FPS = 24
+"""The frame rate of the glasses' scene camera, assumed where neither the video nor the file shows another."""
+EYES = ("b", "l", "r")
+"""The prefixes of the columns for both eyes, the left and the right, in order of preference."""
+SAMPLE_TYPES = ("SMP", "")
+"""What the `Type` column holds in a row of gaze. Other rows are messages."""
+TIMECODE_FIELDS = 4
+"""Hours, minutes, seconds and frames."""
 
 
 def is_header(columns: Sequence[str]) -> bool:
-    return "frame" in columns and any(f"{eye}_por_x_px" in columns for eye in "blr")
+    """Whether the columns include a frame and a point of regard (POR), as BeGaze's do."""
+    return "frame" in columns and _preferred_eye(columns) is not None
 
 
 def read(table: Table, scene: Scene, options: GazeOptions) -> Samples:
-    """`Time` drifts against the video, so the clock is `Frame`: a counter in 3.1, and HH:MM:SS:FF in 3.4."""
-    eye = next(eye for eye in "blr" if f"{eye}_por_x_px" in table.columns)
-    rows, events = [], []
-    for line, (kind, x, y, frame, event) in table.rows(
-        "type", f"{eye}_por_x_px", f"{eye}_por_y_px", "frame", f"{eye}_event_info"
-    ):
-        if kind.upper() in ("SMP", ""):
-            clock = [table.number(line, "Frame", part) for part in frame.split(":")][-4:]
-            rows.append(
-                [table.number(line, "x", x), table.number(line, "y", y), *[0] * (4 - len(clock)), *clock, len(clock)]
-            )
-            events.append(event.casefold())
-    x, y, hours, minutes, whole_s, frames, parts = np.array(rows, float).reshape(-1, 7).T
-    if (parts > 1).any():
-        rate = max(SCENE_FPS, np.nanmax(frames) + 1)
-        time_s = 3600 * hours + 60 * minutes + whole_s + frames / rate
-        frames = scene.frame_at(time_s) if scene.fps else np.round(time_s * rate)
-        clock_name = f"timecode at {rate:g} fps"
-    else:
-        time_s, clock_name = scene.time_of(frames) if scene.fps else frames / SCENE_FPS, "frame numbers"
+    """Read the samples and BeGaze's own fixations. Blinks, and lost samples at (0, 0), are unusable.
 
-    area = re.search(r"Calibration Area:\W*(\d+)\W+(\d+)", "".join(table.preamble), re.IGNORECASE)
-    size = options.size or ((int(area[1]), int(area[2])) if area else scene.size)
-    kinds = np.array(events, str)
-    fixating = kinds == "fixation"
-    fixation = np.where(fixating, np.cumsum(~fixating), np.nan)
-    usable = (kinds != "blink") & ((x != 0) | (y != 0))
+    The `Time` column drifts against the video, so the clock is `Frame`: a counter in 3.1, and HH:MM:SS:FF in 3.4.
+    """
+    eye = _preferred_eye(table.columns)
+    columns = ("type", f"{eye}_por_x_px", f"{eye}_por_y_px", "frame", f"{eye}_event_info")
+    points, timecodes, event_names = [], [], []
+    has_timecodes = False
+    for line, (row_type, x_cell, y_cell, frame_cell, event_name) in table.rows(*columns):
+        if row_type.upper() not in SAMPLE_TYPES:
+            continue
+        timecodes.append(_timecode(table, line, frame_cell))
+        points.append((table.number(line, "x", x_cell), table.number(line, "y", y_cell)))
+        event_names.append(event_name.casefold())
+        if ":" in frame_cell:
+            has_timecodes = True
+
+    fields = np.array(timecodes, float).reshape(-1, TIMECODE_FIELDS)
+    clock = _timecode_clock(fields, scene) if has_timecodes else _counter_clock(fields[:, -1], scene)
+    x_px, y_px = np.array(points, float).reshape(-1, 2).T
+    x, y = to_fractions(table.path, x_px, y_px, options.size or _calibration_area(table) or scene.size)
+    events = np.array(event_names, str)
+    is_lost = (x_px == 0) & (y_px == 0)
+    is_fixating = events == "fixation"
     return Samples(
-        "BeGaze", clock_name, time_s, *fractions(table.path, x, y, size), usable, frame=frames, fixation=fixation
+        format="BeGaze",
+        clock=clock,
+        x=x,
+        y=y,
+        usable=(events != "blink") & ~is_lost,
+        # The count of other samples so far is constant within a fixation, and grows between fixations.
+        fixation=np.where(is_fixating, np.cumsum(~is_fixating), np.nan),
     )
+
+
+def _preferred_eye(columns: Sequence[str]) -> str | None:
+    return next((eye for eye in EYES if f"{eye}_por_x_px" in columns), None)
+
+
+def _timecode(table: Table, line: int, cell: str) -> list[float]:
+    """A `Frame` cell as hours, minutes, seconds and frames. Leading fields that it lacks are 0."""
+    fields = [table.number(line, "Frame", field) for field in cell.split(":")]
+    return [0.0, 0.0, 0.0, *fields][-TIMECODE_FIELDS:]
+
+
+def _timecode_clock(timecodes: Numbers, scene: Scene) -> Clock:
+    hours, minutes, seconds, frames_into_second = timecodes.T
+    fps = max(SCENE_FPS, np.nanmax(frames_into_second) + 1)
+    time_s = 3600 * hours + 60 * minutes + seconds + frames_into_second / fps
+    frames = scene.frame_at(time_s) if scene.fps else np.round(time_s * fps)
+    return Clock(f"timecode at {fps:g} fps", time_s, frames)
+
+
+def _counter_clock(frames: Numbers, scene: Scene) -> Clock:
+    time_s = scene.time_of(frames) if scene.fps else frames / SCENE_FPS
+    return Clock("frame numbers", time_s, frames)
+
+
+def _calibration_area(table: Table) -> tuple[int, int] | None:
+    """The width and height in pixels that the lines above the header state, if they do."""
+    match = re.search(r"Calibration Area:\W*(\d+)\W+(\d+)", "".join(table.preamble), re.IGNORECASE)
+    return (int(match[1]), int(match[2])) if match else None

@@ -1,19 +1,27 @@
-"""Fixations: the tracker's own where it gives them, else found by dispersion (I-DT)."""
+"""Fixations: the tracker's own where it gives them, else found by a dispersion threshold (I-DT)."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from grounding.gaze.samples import Gaze, Numbers
+from grounding.video.footage import TIME_TOLERANCE_S
 
 MAX_DISPERSION = 0.04
 """Width plus height, as fractions of the frame: about 3 degrees on a scene camera."""
 MIN_DURATION_S = 0.1
+"""The usual lower limit on a fixation's length."""
 MAX_GAP_S = 0.1
+"""A longer stretch with no usable sample, such as a blink, ends a fixation."""
 
 
 @dataclass(frozen=True)
 class Fixation:
+    """A stretch in which the gaze rests, from its first sample to its last.
+
+    `x` and `y` are the samples' mean, as fractions of the frame from its top left.
+    """
+
     start_s: float
     end_s: float
     x: float
@@ -21,28 +29,61 @@ class Fixation:
 
 
 def find_fixations(gaze: Gaze) -> list[Fixation]:
+    """The fixations among the usable samples, in time order. The list is empty if the gaze never rests.
+
+    The samples must have times. Gaze that is counted in frames has them only if it was read with a frame rate.
+    """
     time_s, x, y = gaze.time_s[gaze.valid], gaze.x[gaze.valid], gaze.y[gaze.valid]
-    number = _by_dispersion(time_s, x, y) if gaze.fixation is None else gaze.fixation[gaze.valid]
-    members = np.flatnonzero(~np.isnan(number))
-    groups = np.split(members, np.flatnonzero(np.diff(number[members])) + 1) if len(members) else []
-    return [Fixation(float(time_s[g[0]]), float(time_s[g[-1]]), float(x[g].mean()), float(y[g].mean())) for g in groups]
+    fixation_ids = _ids_by_dispersion(time_s, x, y) if gaze.fixation is None else gaze.fixation[gaze.valid]
+    fixating = np.flatnonzero(~np.isnan(fixation_ids))
+    if not len(fixating):
+        return []
+    boundaries = np.flatnonzero(np.diff(fixation_ids[fixating])) + 1
+    return [
+        Fixation(
+            start_s=float(time_s[samples[0]]),
+            end_s=float(time_s[samples[-1]]),
+            x=float(x[samples].mean()),
+            y=float(y[samples].mean()),
+        )
+        for samples in np.split(fixating, boundaries)
+    ]
 
 
-def _by_dispersion(time_s: Numbers, x: Numbers, y: Numbers) -> Numbers:
-    number, start = np.full(len(time_s), np.nan), 0
-    long_enough = np.searchsorted(time_s, time_s + MIN_DURATION_S - 1e-6) + 1
-    while start < len(time_s) and (reach := long_enough[start]) <= len(time_s):
-        while (stop := start + _steady(time_s[start:reach], x[start:reach], y[start:reach])) == reach < len(time_s):
-            reach = min(2 * reach - start, len(time_s))
-        if stop >= long_enough[start]:
-            number[start:stop], start = start, stop
+def _ids_by_dispersion(time_s: Numbers, x: Numbers, y: Numbers) -> Numbers:
+    """For each sample, the index of the first sample of its fixation, or NaN if it is in none."""
+    count = len(time_s)
+    fixation_ids = np.full(count, np.nan)
+    # A fixation that starts at sample i lasts long enough if it includes all of [i, min_stops[i]).
+    min_stops = np.searchsorted(time_s, time_s + MIN_DURATION_S - TIME_TOLERANCE_S) + 1
+    start = 0
+    while start < count and min_stops[start] <= count:
+        stop = _steady_until(time_s, x, y, start, limit=min_stops[start])
+        if stop >= min_stops[start]:
+            fixation_ids[start:stop] = start
+            start = stop
         else:
             start += 1
-    return number
+    return fixation_ids
 
 
-def _steady(time_s: Numbers, x: Numbers, y: Numbers) -> int:
-    """How many samples from the first stay close together, with no gap."""
-    spread = sum(np.maximum.accumulate(axis) - np.minimum.accumulate(axis) for axis in (x, y))
-    ended = (spread > MAX_DISPERSION) | (np.diff(time_s, prepend=time_s[0]) > MAX_GAP_S)
-    return int(ended.argmax()) if ended.any() else len(time_s)
+def _steady_until(time_s: Numbers, x: Numbers, y: Numbers, start: int, limit: int) -> int:
+    """The index just past the samples from `start` that stay close together, with no gap.
+
+    The search first looks as far as `limit`, and doubles its window from there, so that its cost follows the
+    fixation's length and not the recording's.
+    """
+    while True:
+        window_s = time_s[start:limit]
+        gaps_s = np.diff(window_s, prepend=window_s[0])
+        dispersion = _running_range(x[start:limit]) + _running_range(y[start:limit])
+        has_ended = (dispersion > MAX_DISPERSION) | (gaps_s > MAX_GAP_S)
+        if has_ended.any():
+            return start + int(has_ended.argmax())
+        if limit >= len(time_s):
+            return len(time_s)
+        limit += len(window_s)
+
+
+def _running_range(values: Numbers) -> Numbers:
+    return np.maximum.accumulate(values) - np.minimum.accumulate(values)

@@ -1,100 +1,176 @@
 """Tables of `x y`, `frame x y` or `time x y`, with or without a header."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from grounding.gaze.columns import MIN_CONFIDENCE, first_present, fractions, numbers, seconds, typical_step
-from grounding.gaze.samples import GazeOptions, Numbers, Samples, Scene
+from grounding.gaze.columns import first_matching, is_confident, read_columns, to_fractions, to_seconds, typical_step
+from grounding.gaze.samples import Clock, GazeOptions, Numbers, Samples, Scene
 from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.tables import Table, column_key
 
-HEADINGS = {
-    "x": r"(gaze_?|norm_pos_|pos_|por_|g)?x(_px|_norm)?",
-    "y": r"(gaze_?|norm_pos_|pos_|por_|g)?y(_px|_norm)?",
-    "frame": r"frame(_?(idx|index|number|no|num|id))?",
-    "time": r"time_s (t|time|timestamp|seconds)(_(s|sec|seconds|ms|msec|us|μs|ns))?",
-    "confidence": "confidence",
-    "valid": "valid",
+VIDEO_TIME_COLUMN = "time_s"
+"""kgtool's own exports have this column, which is always seconds of the video."""
+HEADING_PATTERNS = {
+    "x": [r"(gaze_?|norm_pos_|pos_|por_|g)?x(_px|_norm)?"],
+    "y": [r"(gaze_?|norm_pos_|pos_|por_|g)?y(_px|_norm)?"],
+    "frame": [r"frame(_?(idx|index|number|no|num|id))?"],
+    "time": [VIDEO_TIME_COLUMN, r"(t|time|timestamp|seconds)(_(s|sec|seconds|ms|msec|us|μs|ns))?"],
+    "confidence": ["confidence"],
+    "valid": ["valid"],
 }
+"""For each role that a column can play, the headings that are recognised, in order of preference."""
+REQUIRED_ROLES = ("x", "y")
+HEADLESS_ROLES = {2: ("x", "y"), 3: ("clock", "x", "y")}
+"""The roles in a table with no header, by its width. A "clock" holds frames or times, and its values tell which."""
+
+MAX_FRACTION = 2
+"""Fractions stray a little outside 0 to 1. If most positions are larger than this, they are pixels."""
+MAX_START_S = 60
+"""With no video to compare with, times that start later than this are on the tracker's own clock."""
+ROW_COUNT_TOLERANCE = 0.1
+"""A table that is read as one row a frame gets a warning if the two counts differ by more than this share."""
 
 
-def find_table(path: Path, options: GazeOptions) -> tuple[Table, dict[str, str]] | None:
-    """The table, and the column that plays each role."""
-    named = _named_columns(options.columns) if options.columns else {}
+@dataclass(frozen=True)
+class Layout:
+    """A table, and the name of the column that plays each role in it."""
 
-    def roles(columns: Sequence[str]) -> dict[str, str]:
-        found = {role: first_present(Table(path, "", tuple(columns), ()), names) for role, names in HEADINGS.items()}
-        return {role: name for role, name in (named or found).items() if name in columns and name is not None}
-
-    if not all(name.isdigit() for name in named.values()) or not named:
-        table = Table.find(path, lambda columns: roles(columns).keys() >= {"x", "y", *named})
-        if table or named:
-            return (table, roles(table.columns)) if table else None
-    table = Table.headless(path)
-    if table and named:
-        return (table, named) if set(named.values()) <= set(table.columns) else None
-    if table is None or len(table.columns) > 3 or table.has_unknown_header:
-        return None  # Headings that are not understood might name the columns in any order.
-    return table, dict(zip(("clock", "x", "y")[-len(table.columns) :], table.columns, strict=True))
+    table: Table
+    columns: dict[str, str]
 
 
-def read(table: Table, roles: dict[str, str], scene: Scene, options: GazeOptions) -> Samples:
-    values = dict(zip(roles, numbers(table, *roles.values()), strict=True))
+def find_layout(path: Path, options: GazeOptions) -> Layout | None:
+    """Find the columns that `options.columns` names, or else recognise them. Gives None if they are not there."""
+    if options.columns:
+        return _named_layout(path, _parse_columns_option(options.columns))
+    table = Table.find(path, lambda columns: set(REQUIRED_ROLES) <= _recognised_columns(columns).keys())
+    if table:
+        return Layout(table, _recognised_columns(table.columns))
+    return _headless_layout(path)
+
+
+def read(layout: Layout, scene: Scene, options: GazeOptions) -> Samples:
+    """Read the samples, telling pixels from fractions by their size. The origin is left unknown."""
+    table = layout.table
+    values = dict(zip(layout.columns, read_columns(table, *layout.columns.values()), strict=True))
     x, y = values["x"], values["y"]
-    usable = (
-        ((x != 0) | (y != 0)) & ~(values.get("confidence", x * np.nan) < MIN_CONFIDENCE) & (values.get("valid", 1) != 0)
-    )
-    measured = np.abs(np.concatenate([x[usable], y[usable]]))
-    in_pixels = np.sum(measured > 2) > np.sum(measured <= 2)
-    if in_pixels:
-        x, y = fractions(table.path, x, y, options.size or scene.size)
+    usable = _usable(values)
+    units = "fractions"
+    if _are_pixels(x[usable], y[usable]):
+        units = "pixels"
+        x, y = to_fractions(table.path, x, y, options.size or scene.size)
+    clock = _clock(layout, values, scene, options)
+    return Samples(format=f"table of {units}", clock=clock, x=x, y=y, usable=usable, origin=None)
+
+
+def _parse_columns_option(option: str) -> dict[str, str]:
+    """The column for each role, from text such as `time=t,x=gx,y=gy`."""
+    columns = {}
+    for assignment in option.split(","):
+        role, _, heading = assignment.partition("=")
+        columns[role.strip().casefold()] = column_key(heading)
+    has_position = all(role in columns for role in REQUIRED_ROLES)
+    roles_are_known = all(role in HEADING_PATTERNS for role in columns)
+    if not (has_position and roles_are_known and all(columns.values())):
+        optional = ", ".join(role for role in HEADING_PATTERNS if role not in REQUIRED_ROLES)
+        raise KgtoolError(f"--gaze-columns is {option!r}. It needs x=NAME,y=NAME, and may add {optional}.")
+    return columns
+
+
+def _named_layout(path: Path, columns: dict[str, str]) -> Layout | None:
+    """The layout that the user gave, by headings or by numbers from 1."""
+    names = set(columns.values())
+    are_numbers = all(name.isdigit() for name in names)
+    table = Table.headless(path) if are_numbers else Table.find(path, names.issubset)
+    if table is None or not names.issubset(table.columns):
+        return None
+    return Layout(table, columns)
+
+
+def _recognised_columns(columns: Sequence[str]) -> dict[str, str]:
+    matches = {role: first_matching(columns, *patterns) for role, patterns in HEADING_PATTERNS.items()}
+    return {role: column for role, column in matches.items() if column is not None}
+
+
+def _headless_layout(path: Path) -> Layout | None:
+    table = Table.headless(path)
+    if table is None or len(table.columns) not in HEADLESS_ROLES:
+        return None
+    if table.has_unknown_header:
+        return None  # Headings that are not understood might name the columns in any order.
+    roles = HEADLESS_ROLES[len(table.columns)]
+    return Layout(table, dict(zip(roles, table.columns, strict=True)))
+
+
+def _usable(values: dict[str, Numbers]) -> NDArray[np.bool_]:
+    usable = (values["x"] != 0) | (values["y"] != 0)  # Trackers write (0, 0) when they lose the eye.
+    if "confidence" in values:
+        usable &= is_confident(values["confidence"])
+    if "valid" in values:
+        usable &= values["valid"] != 0
+    return usable
+
+
+def _are_pixels(x: Numbers, y: Numbers) -> bool:
+    magnitudes = np.abs(np.concatenate([x, y]))
+    return bool(np.sum(magnitudes > MAX_FRACTION) > np.sum(magnitudes <= MAX_FRACTION))
+
+
+def _clock(layout: Layout, values: dict[str, Numbers], scene: Scene, options: GazeOptions) -> Clock:
+    """Time the samples by a column of frames or of times, and failing both by the order of the rows."""
     if "clock" in values:
-        role = "frame" if _counts_frames(table, values["clock"], scene, options) else "time"
-        roles, values = roles | {role: ""}, values | {role: values["clock"]}
-    time_s, frames, clock = _clock(table.path, roles, values, scene, options)
-    name = f"table of {'pixels' if in_pixels else 'fractions'}"
-    return Samples(name, clock, time_s, x, y, usable, origin=None, frame=frames)
-
-
-def _clock(
-    path: Path, roles: dict[str, str], values: dict[str, Numbers], scene: Scene, options: GazeOptions
-) -> tuple[Numbers, Numbers | None, str]:
-    if "frame" in values and roles.get("time") != "time_s" and (scene.fps or "time" not in values):
-        return scene.time_of(values["frame"]), values["frame"], "frame numbers from 0"
+        if _counts_frames(layout.table, values["clock"], scene, options):
+            return _frame_clock(values["clock"], scene)
+        return _time_clock(layout.columns["clock"], values["clock"], scene, options)
     if "time" in values:
-        time_s, unit = seconds(roles["time"], values["time"], scene, options)
-        start = np.nanmin(time_s, initial=np.inf)
-        if roles["time"] == "time_s" or start < (scene.footage.duration_s if scene.footage else 60):
-            return time_s, None, f"video time in {unit}"
-        return time_s - start, None, f"time in {unit}, the first row ({start:.1f} s) taken as the video's start"
-    rows = np.arange(len(values["x"]), dtype=float)
+        column = layout.columns["time"]
+        frames_give_times = "frame" in values and bool(scene.fps)
+        if column == VIDEO_TIME_COLUMN or not frames_give_times:
+            return _time_clock(column, values["time"], scene, options)
+    if "frame" in values:
+        return _frame_clock(values["frame"], scene)
+    return _row_clock(layout.table.path, len(values["x"]), scene, options)
+
+
+def _frame_clock(frames: Numbers, scene: Scene) -> Clock:
+    return Clock("frame numbers from 0", scene.time_of(frames), frames)
+
+
+def _time_clock(column: str, timestamps: Numbers, scene: Scene, options: GazeOptions) -> Clock:
+    """Times that start within the video are the video's own. Later ones are counted from the earliest."""
+    time_s, unit = to_seconds(column, timestamps, scene, options)
+    start_s = np.nanmin(time_s, initial=np.inf)
+    latest_start_s = scene.footage.duration_s if scene.footage else MAX_START_S
+    if column == VIDEO_TIME_COLUMN or start_s < latest_start_s:
+        return Clock(f"video time in {unit}", time_s)
+    return Clock(f"time in {unit}, the first row ({start_s:.1f} s) taken as the video's start", time_s - start_s)
+
+
+def _row_clock(path: Path, row_count: int, scene: Scene, options: GazeOptions) -> Clock:
+    rows = np.arange(row_count, dtype=float)
     if options.rate_hz:
-        return rows / options.rate_hz, None, f"{options.rate_hz:g} rows a second"
-    if scene.footage and abs(len(rows) / len(scene.footage.frame_times_s) - 1) > 0.1:
-        notices.warning("%s has %d rows for %d frames. If it is not one row a frame, pass --gaze-rate.",
-                        path, len(rows), len(scene.footage.frame_times_s))  # fmt: skip
-    return scene.time_of(rows), rows, "one row a frame"
+        return Clock(f"{options.rate_hz:g} rows a second", rows / options.rate_hz)
+    if scene.footage:
+        frame_count = len(scene.footage.frame_times_s)
+        if abs(row_count / frame_count - 1) > ROW_COUNT_TOLERANCE:
+            message = "%s has %d rows for %d frames. If it is not one row a frame, pass --gaze-rate."
+            notices.warning(message, path, row_count, frame_count)
+    return Clock("one row a frame", scene.time_of(rows), rows)
 
 
-def _counts_frames(table: Table, stamps: Numbers, scene: Scene, options: GazeOptions) -> bool:
+def _counts_frames(table: Table, first_column: Numbers, scene: Scene, options: GazeOptions) -> bool:
     """Whether a first column with no heading holds frames: whole numbers that step by one, or stay within the video."""
-    stamps = stamps[~np.isnan(stamps)]
-    _, (first,) = next(table.rows("1"))
-    if options.time_unit or (stamps % 1).any():
+    values = first_column[~np.isnan(first_column)]
+    has_fractions = (values % 1).any()
+    if options.time_unit or has_fractions:
         return False
-    frames, duration_s = (len(scene.footage.frame_times_s), scene.footage.duration_s) if scene.footage else (0, 0)
-    if not first.isdigit() and stamps.max(initial=0) <= duration_s:
+    frame_count = len(scene.footage.frame_times_s) if scene.footage else 0
+    duration_s = scene.footage.duration_s if scene.footage else 0
+    _, (first_cell,) = next(table.rows(table.columns[0]))
+    if not first_cell.isdigit() and values.max(initial=0) <= duration_s:
         return False  # 0.0, 1.0, 2.0: a row a second.
-    return typical_step(stamps) <= 1 or stamps.max() <= frames
-
-
-def _named_columns(option: str) -> dict[str, str]:
-    pairs = (part.partition("=") for part in option.split(","))
-    named = {role.strip().casefold(): column_key(name) for role, _, name in pairs}
-    if not {"x", "y"} <= named.keys() <= HEADINGS.keys() or not all(named.values()):
-        raise KgtoolError(
-            f"--gaze-columns is {option!r}. It needs x=NAME,y=NAME, and may add {', '.join(list(HEADINGS)[2:])}."
-        )
-    return named
+    return typical_step(values) <= 1 or values.max() <= frame_count

@@ -1,120 +1,182 @@
-"""Pupil Core, Pupil Invisible and Neon exports, and Ego4D's gaze, which comes from Pupil trackers."""
+"""Pupil Core, Pupil Invisible and Neon exports, and Ego4D's gaze, which comes from Pupil trackers.
+
+Pupil calls the scene camera the *world* camera. Its *world timestamps* say when each frame of the video was taken, on
+the same clock as the gaze.
+"""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from grounding.gaze.columns import MIN_CONFIDENCE, first_present, fractions, numbers
-from grounding.gaze.samples import GazeOptions, Numbers, Samples, Scene
+from grounding.gaze.columns import first_matching, is_confident, read_columns, to_fractions
+from grounding.gaze.samples import Clock, GazeOptions, Numbers, Samples, Scene
+from grounding.video.footage import TIME_TOLERANCE_S
 from kgtool_support.errors import KgtoolError
 from kgtool_support.tables import Table
 
-CLOUD_CAMERAS = ((1600, 1200), (1088, 1080))
-"""Neon's and Invisible's scene cameras."""
+CORE_CLOCK_COLUMNS = (
+    {"gaze_timestamp"},
+    {"timestamp", "index"},
+    {"world_timestamp", "world_index"},
+    {"timestamp", "world_index"},
+)
+"""The columns that time a Pupil Core export, which differ between versions of Pupil Player."""
+CLOUD_CAMERA_SIZES = ((1600, 1200), (1088, 1080))
+"""The sizes of Neon's and Invisible's scene cameras."""
+ASPECT_TOLERANCE = 0.005
+"""Scaling a video rounds its sides, which moves its aspect ratio by less than this."""
+TICKS_PER_SECOND = {"timestamp_ns": 1e9, "timestamps_seconds": 1.0}
+"""The columns that `world_timestamps.csv` may have, each with its scale."""
+MAX_FRAME_AGE_S = 1
+"""A sample that comes this long after the latest frame belongs to no frame."""
 
 
 def is_ego4d(columns: Sequence[str]) -> bool:
-    return {"canonical_timestamp_s", "norm_pos_x", "norm_pos_y"} <= set(columns)
+    """Whether these are the columns of Ego4D's gaze."""
+    return {"canonical_timestamp_s", "norm_pos_x", "norm_pos_y"}.issubset(columns)
 
 
 def is_core(columns: Sequence[str]) -> bool:
-    clocks = (
-        {"gaze_timestamp"},
-        {"timestamp", "index"},
-        {"world_timestamp", "world_index"},
-        {"timestamp", "world_index"},
-    )
-    return {"norm_pos_x", "norm_pos_y"} <= set(columns) and any(clock <= set(columns) for clock in clocks)
+    """Whether these are the columns of Pupil Player's `gaze_positions.csv`."""
+    has_clock = any(clock_columns.issubset(columns) for clock_columns in CORE_CLOCK_COLUMNS)
+    return has_clock and {"norm_pos_x", "norm_pos_y"}.issubset(columns)
 
 
 def is_cloud(columns: Sequence[str]) -> bool:
-    return {"timestamp_ns", "gaze_x_px", "gaze_y_px"} <= set(columns)
+    """Whether these are the columns of Pupil Cloud's `gaze.csv`, from Neon or Invisible."""
+    return {"timestamp_ns", "gaze_x_px", "gaze_y_px"}.issubset(columns)
 
 
 def read_ego4d(table: Table, scene: Scene, options: GazeOptions) -> Samples:
-    time_s, x, y, confidence = numbers(table, "canonical_timestamp_s", "norm_pos_x", "norm_pos_y", "confidence")
-    return Samples("Ego4D", "video seconds", time_s, x, y, ~(confidence < MIN_CONFIDENCE), "bottom-left")
+    """Read Ego4D's gaze, which is already on the video's clock. Samples of low confidence are unusable."""
+    time_s, x, y, confidence = read_columns(table, "canonical_timestamp_s", "norm_pos_x", "norm_pos_y", "confidence")
+    clock = Clock("video seconds", time_s)
+    return Samples(format="Ego4D", clock=clock, x=x, y=y, usable=is_confident(confidence), origin="bottom-left")
 
 
 def read_core(table: Table, scene: Scene, options: GazeOptions) -> Samples:
-    clock, index = (
-        first_present(table, "gaze_timestamp world_timestamp timestamp"),
-        first_present(table, "world_index index"),
+    """Read a Pupil Core export, with the fixations of any `fixations.csv` beside it.
+
+    The world timestamps tie it to the video. Without them its frame numbers do, if the scene has a frame rate.
+    Raises `KgtoolError` if neither can.
+    """
+    time_column = first_matching(table.columns, "gaze_timestamp", "world_timestamp") or "timestamp"
+    frame_column = first_matching(table.columns, "world_index") or "index"
+    timestamps_s, frames, x, y, confidence = read_columns(
+        table, time_column, frame_column, "norm_pos_x", "norm_pos_y", "confidence"
     )
-    stamps, frames, x, y, confidence = numbers(table, str(clock), str(index), "norm_pos_x", "norm_pos_y", "confidence")
-    samples = Samples("Pupil Core", "", stamps, x, y, ~(confidence < MIN_CONFIDENCE), "bottom-left")
-    samples = replace(samples, fixation=_core_fixations(table.path.with_name("fixations.csv"), stamps))
-    if (world := _world_timestamps(table.path)) is not None:
-        return _on_world_clock(samples, world, scene)
-    if scene.fps is None or index is None:
-        raise _no_timestamps(table.path)
-    frames -= np.nanmin(frames, initial=np.inf)
-    clock = "world_index, its first value taken as frame 0 (no world_timestamps file is beside it)"
-    return replace(samples, clock=clock, time_s=scene.time_of(frames), frame=frames)
+    fixation = _core_fixation_ids(table.path.with_name("fixations.csv"), timestamps_s)
+    world_s = _world_timestamps(table.path)
+    if world_s is not None:
+        clock = _world_clock(timestamps_s, world_s, scene)
+    elif scene.fps is not None and frame_column in table.columns:
+        clock = _index_clock(frames, scene)
+    else:
+        raise _missing_timestamps_error(table.path)
+    return Samples(
+        format="Pupil Core",
+        clock=clock,
+        x=x,
+        y=y,
+        usable=is_confident(confidence),
+        origin="bottom-left",
+        fixation=fixation,
+    )
 
 
 def read_cloud(table: Table, scene: Scene, options: GazeOptions) -> Samples:
-    stamps, x, y, worn, blink, fixation = numbers(
+    """Read a Neon or Invisible export. Blinks, and samples taken while the glasses were off, are unusable.
+
+    Raises `KgtoolError` if the world timestamps are missing, or if a spreadsheet has rounded the gaze's timestamps.
+    """
+    timestamps_ns, x_px, y_px, worn, blink_id, fixation_id = read_columns(
         table, "timestamp_ns", "gaze_x_px", "gaze_y_px", "worn", "blink_id", "fixation_id"
     )
-    if (world := _world_timestamps(table.path)) is None:
-        raise _no_timestamps(table.path)
-    if len(np.unique(stamps)) < len(stamps) / 2:
+    world_s = _world_timestamps(table.path)
+    if world_s is None:
+        raise _missing_timestamps_error(table.path)
+    if len(np.unique(timestamps_ns)) < len(timestamps_ns) / 2:
         raise KgtoolError(
             f"{table.path}: the timestamps have been rounded, as a spreadsheet does. Use the original export."
         )
-    size = scene.size
-    if size:  # The pixels are the camera's, even if the video has been scaled since.
-        size = next((full for full in CLOUD_CAMERAS if abs(full[0] / full[1] - size[0] / size[1]) < 0.005), size)
-    points = fractions(table.path, x, y, options.size or size)
-    samples = Samples(
-        "Pupil Neon or Invisible", "", stamps / 1e9, *points, (worn != 0) & np.isnan(blink), fixation=fixation
+    x, y = to_fractions(table.path, x_px, y_px, options.size or _camera_size(scene))
+    return Samples(
+        format="Pupil Neon or Invisible",
+        clock=_world_clock(timestamps_ns / 1e9, world_s, scene),
+        x=x,
+        y=y,
+        usable=(worn != 0) & np.isnan(blink_id),
+        fixation=fixation_id,
     )
-    return _on_world_clock(samples, world, scene)
+
+
+def _camera_size(scene: Scene) -> tuple[int, int] | None:
+    """The size of the camera that has the video's shape, or else of the video.
+
+    Positions are in the camera's pixels, even if the video has been scaled since.
+    """
+    if scene.size is None:
+        return None
+    video_width, video_height = scene.size
+    for width, height in CLOUD_CAMERA_SIZES:
+        if abs(width / height - video_width / video_height) < ASPECT_TOLERANCE:
+            return width, height
+    return scene.size
 
 
 def _world_timestamps(gaze_file: Path) -> Numbers | None:
-    """When each video frame was taken, in seconds of the tracker's clock."""
-    if (file := gaze_file.with_name("world_timestamps.csv")).exists():
-        scales = {"timestamp_ns": 1e9, "timestamps_seconds": 1.0}
-        table = Table.find(file, lambda columns: bool(scales.keys() & columns))
-        if table is None:
-            raise KgtoolError(f"{file}: no column is named `timestamp [ns]` or `# timestamps [seconds]`.")
-        column = next(name for name in scales if name in table.columns)
-        return numbers(table, column)[0] / scales[column]
+    """When each video frame was taken, in seconds of the tracker's clock, or None if no file says."""
+    csv_file = gaze_file.with_name("world_timestamps.csv")
+    if csv_file.exists():
+        return _read_world_csv(csv_file)
     # Pupil Player exports into RECORDING/exports/000, and the whole recording's timestamps stay at the top.
-    exported = gaze_file.resolve().parent.parent
-    file = (exported.parent if exported.name == "exports" else gaze_file.parent) / "world_timestamps.npy"
-    return np.load(file, allow_pickle=False) if file.exists() else None
+    grandparent = gaze_file.resolve().parent.parent
+    recording_folder = grandparent.parent if grandparent.name == "exports" else gaze_file.parent
+    npy_file = recording_folder / "world_timestamps.npy"
+    return np.load(npy_file, allow_pickle=False) if npy_file.exists() else None
 
 
-def _on_world_clock(samples: Samples, world: Numbers, scene: Scene) -> Samples:
-    """Row n of the timestamps is frame n, whatever rate the video claims."""
-    frames = np.maximum(np.searchsorted(world, samples.time_s, "right") - 1, 0)
-    since_frame = samples.time_s - world[frames]
-    starts = scene.time_of(frames.astype(float)) if scene.footage else world[frames] - world[0]
-    inside = (since_frame >= 0) & (since_frame < 1)
-    return replace(
-        samples, clock="world_timestamps", time_s=starts + since_frame, frame=np.where(inside, frames, np.nan)
-    )
+def _read_world_csv(file: Path) -> Numbers:
+    table = Table.find(file, lambda columns: any(name in columns for name in TICKS_PER_SECOND))
+    if table is None:
+        raise KgtoolError(f"{file}: no column is named `timestamp [ns]` or `# timestamps [seconds]`.")
+    column = next(name for name in TICKS_PER_SECOND if name in table.columns)
+    (ticks,) = read_columns(table, column)
+    return ticks / TICKS_PER_SECOND[column]
 
 
-def _core_fixations(file: Path, stamps: Numbers) -> Numbers | None:
-    table = (
-        Table.find(file, lambda columns: {"id", "start_timestamp", "duration"} <= set(columns))
-        if file.exists()
-        else None
-    )
+def _world_clock(timestamps_s: Numbers, world_s: Numbers, scene: Scene) -> Clock:
+    """Time each sample from the frame before it. World timestamp n is frame n, whatever rate the video claims."""
+    frames = np.maximum(np.searchsorted(world_s, timestamps_s, "right") - 1, 0)
+    since_frame_s = timestamps_s - world_s[frames]
+    frame_starts_s = scene.time_of(frames.astype(float)) if scene.footage else world_s[frames] - world_s[0]
+    has_frame = (since_frame_s >= 0) & (since_frame_s < MAX_FRAME_AGE_S)
+    return Clock("world_timestamps", frame_starts_s + since_frame_s, np.where(has_frame, frames, np.nan))
+
+
+def _index_clock(world_index: Numbers, scene: Scene) -> Clock:
+    frames = world_index - np.nanmin(world_index, initial=np.inf)
+    description = "world_index, its first value taken as frame 0 (no world_timestamps file is beside it)"
+    return Clock(description, scene.time_of(frames), frames)
+
+
+def _core_fixation_ids(file: Path, timestamps_s: Numbers) -> Numbers | None:
+    """For each sample, the id of its fixation or NaN. Gives None if the file is missing or lists no fixation."""
+    if not file.exists():
+        return None
+    columns = ("id", "start_timestamp", "duration")
+    table = Table.find(file, set(columns).issubset)
     if table is None or next(table.rows("id"), None) is None:
         return None
-    number, start, duration_ms = numbers(table, "id", "start_timestamp", "duration")
-    latest = np.searchsorted(start, stamps, "right") - 1
-    return np.where((latest >= 0) & (stamps <= (start + duration_ms / 1000 + 1e-6)[latest]), number[latest], np.nan)
+    ids, starts_s, durations_ms = read_columns(table, *columns)
+    ends_s = starts_s + durations_ms / 1000 + TIME_TOLERANCE_S
+    latest = np.searchsorted(starts_s, timestamps_s, "right") - 1
+    is_inside = (latest >= 0) & (timestamps_s <= ends_s[latest])
+    return np.where(is_inside, ids[latest], np.nan)
 
 
-def _no_timestamps(path: Path) -> KgtoolError:
+def _missing_timestamps_error(path: Path) -> KgtoolError:
     return KgtoolError(
         f"{path}: world_timestamps.csv, which ties it to the video, is not beside it. Copy it from the export."
     )

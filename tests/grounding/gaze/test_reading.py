@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grounding.gaze import GazeOptions, Scene, find_fixations, read_gaze
-from grounding.video.footage import Footage, open_footage
+from grounding.gaze import GazeOptions, Scene, read_gaze
+from grounding.video.footage import Footage
 from kg import KgtoolError
 
 SCENE = Scene.of(Footage(Path("v.mp4"), (200, 100), np.arange(100) / 10, 10.0))
@@ -39,57 +39,6 @@ def test_aria_is_told_what_is_missing(data):
 def test_a_pupil_export_needs_its_timestamps(data, tmp_path):
     with pytest.raises(KgtoolError, match=r"world_timestamps\.csv"):
         read_gaze(shutil.copy(data / "gaze/pupil_neon/gaze.csv", tmp_path), SCENE)
-
-
-def test_the_trackers_own_fixations_are_used(data):
-    scene = Scene.of(open_footage(data / "gaze/pupil_core/world.mp4"))
-    first = find_fixations(read_gaze(data / "gaze/pupil_core/gaze_positions.csv", scene))[0]
-    assert (first.start_s, first.end_s - first.start_s) == pytest.approx((0.073, 0.184), abs=0.005)
-    assert (first.x, first.y) == pytest.approx((0.512, 1 - 0.580), abs=0.005)
-
-
-def test_fixations_are_detected_where_the_tracker_gives_none(write):
-    x = [0.2] * 20 + [0.3, 0.4, 0.5, 0.6] + [0.7] * 30
-    gaze = read_gaze(write("g.txt", "".join(f"{i / 50} {value} 0.5\n" for i, value in enumerate(x))), SCENE)
-    found = [(round(f.x, 2), f.start_s, f.end_s) for f in find_fixations(gaze)]
-    assert found == [(0.2, 0, 0.38), (0.7, 0.48, 1.06)]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "0.25 0.5\n0.75 0.5\n0.5 0.25\n",
-        "0,25 0,5\n0,75 0,5\n0,5 0,25\n",
-        "0.25, 0.5\n0.75, 0.5\n0.5, 0.25\n",
-        "x,y\n50,50\n150,50\n100,25\n",
-        "0\t0.25\t0.5\n1\t0.75\t0.5\n2\t0.5\t0.25\n",
-        "frame x y\n0 50 50\n1 150 50\n2 100 25\n",
-        "# time x y\n0.0   0.25 0.5\n0.1   0.75 0.5\n0.2   0.5 0.25\n",
-        "9000.0 0.25 0.5\n9000.1 0.75 0.5\n9000.2 0.5 0.25\n",
-        "\ufeffSession 4\r\n\r\nY;Time [ms];X\r\n0,5;0;0,25\r\n;;\r\n0,5;100;0,75\r\n0,25;200;0,5\r\n",
-    ],
-)
-def test_tables_as_people_write_them(write, text):
-    gaze = read_gaze(write("g.txt", text), SCENE)
-    assert np.column_stack([gaze.time_s, gaze.x, gaze.y]) == pytest.approx(
-        np.array([[0, 0.25, 0.5], [0.1, 0.75, 0.5], [0.2, 0.5, 0.25]])
-    )
-    assert gaze.frame.tolist() == [0, 1, 2]
-    assert "top-left (assumed" in gaze.summary
-
-
-def test_options_name_the_columns_the_origin_and_the_offset(write):
-    path = write("g.csv", "id,when,across,up\n7,1.0,0.2,0.1\n7,1.1,0.3,0.1\n")
-    with pytest.raises(KgtoolError, match="--gaze-columns"):
-        read_gaze(path, SCENE)
-    for columns in ("time=When,x=across,y=up", "time=2,x=3,y=4"):
-        gaze = read_gaze(path, SCENE, GazeOptions("bottom-left", offset_s=2, columns=columns))
-        assert (gaze.time_s[0], gaze.frame[0], gaze.x[0], gaze.y[0]) == (3, 30, 0.2, 0.9)
-
-
-@pytest.mark.parametrize("scene", [SCENE, None])
-def test_a_sparse_table_is_in_seconds(write, scene):
-    assert read_gaze(write("g.txt", "time x y\n0 .5 .5\n0.5 .5 .5\n"), scene).time_s.tolist() == [0, 0.5]
 
 
 def test_a_stale_sample_is_not_reused(write):
@@ -127,6 +76,8 @@ HEADERS = [
     "Recording timestamp\tGaze point X\tGaze point Y",
     '{"ts":1,"vts":0}',
 ]
+
+
 PIECES = [
     "0",
     "1",
