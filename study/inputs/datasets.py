@@ -1,7 +1,7 @@
 """Manifests from the annotation files of public egocentric data sets."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -14,18 +14,38 @@ from kgtool_support.tables import Table, text_lines
 from study.inputs.manifest import ManifestRow
 
 DataSet = Literal["gtea-gaze", "gtea-gaze-plus", "egtea", "charades-ego", "epic-kitchens"]
+GAZE_SUFFIXES = frozenset({".txt", ".csv", ".tsv"})
+GTEA_ACTION = re.compile(r"<(.+?)>\s*<(.*?)>\s*\((\d+)-(\d+)\)")
+"""A verb, its nouns, and its first and last frames counted from 1, as in `<pour><milk,cup> (120-210)`."""
+CHARADES_MIN_DURATION_S = 0.1
+"""Some of Charades-Ego's actions are marked past their video's end. They keep this much of the video."""
+EPIC_COLUMNS = (
+    "video_id",
+    "participant_id",
+    "start_timestamp",
+    "stop_timestamp",
+    "verb_class",
+    "noun_class",
+    "all_noun_classes",
+)
 
 
 def convert(
     data_set: DataSet, annotations: StrPath, videos: StrPath, *, gaze: StrPath | None = None
 ) -> list[ManifestRow]:
-    """Videos and gaze files are found by their recording's name, at any depth of their folders."""
-    readers: dict[str, Callable[[Path], Iterator[ManifestRow]]] = {
-        "gtea-gaze": lambda path: _gtea(path, fps=30),
-        "gtea-gaze-plus": lambda path: _gtea(path, fps=24),
-        "egtea": _egtea,
-        "charades-ego": _charades,
-        "epic-kitchens": _epic,
+    """Turn a data set's annotations into manifest rows, in the annotations' order.
+
+    Videos and gaze files are found by their recording's name, at any depth of the folders `videos` and `gaze`. Missing
+    ones bring a warning, and their rows are kept: the video is taken to be `videos/NAME.mp4`, and the gaze is None.
+
+    Raises `KgtoolError` if the annotations are empty, or are not laid out as that data set's are.
+    """
+    readers: dict[DataSet, Callable[[Path], Iterator[ManifestRow]]] = {
+        "gtea-gaze": lambda path: _gtea_rows(path, fps=30),
+        "gtea-gaze-plus": lambda path: _gtea_rows(path, fps=24),
+        "egtea": _egtea_rows,
+        "charades-ego": _charades_rows,
+        "epic-kitchens": _epic_rows,
     }
     try:
         rows = list(readers[data_set](Path(annotations)))
@@ -33,100 +53,136 @@ def convert(
         raise KgtoolError(f"{annotations}: this is not laid out as {data_set}'s annotations are ({error!r}).") from None
     if not rows:
         raise KgtoolError(f"{annotations}: it holds no annotation of {data_set}.")
-    clips = {path.stem: path for path in Path(videos).rglob("*") if path.suffix.lower() in VIDEO_SUFFIXES}
-    gazes = (
-        {path.stem: path for path in Path(gaze).rglob("*") if path.suffix.lower() in (".txt", ".csv", ".tsv")}
-        if gaze
-        else {}
-    )
-    for what, found in (("video", clips), *[("gaze file", gazes)] * bool(gaze)):
-        if lacking := sorted({row.name for row in rows} - found.keys()):
-            notices.warning("%d recordings have no %s, such as %s.", len(lacking), what, lacking[0])
+    video_files = _files_by_stem(Path(videos), VIDEO_SUFFIXES)
+    _warn_of_missing(rows, video_files, "video")
+    gaze_files = {}
+    if gaze:
+        gaze_files = _files_by_stem(Path(gaze), GAZE_SUFFIXES)
+        _warn_of_missing(rows, gaze_files, "gaze file")
     return [
-        replace(row, path=clips.get(row.name, Path(videos, f"{row.name}.mp4")), gaze=gazes.get(row.name))
+        replace(row, path=video_files.get(row.name, Path(videos, f"{row.name}.mp4")), gaze=gaze_files.get(row.name))
         for row in rows
     ]
 
 
-def _row(
-    name: str, start_s: float, end_s: float, verb: str, nouns: list[str], subject: str, label: str = ""
+def _files_by_stem(folder: Path, suffixes: Container[str]) -> dict[str, Path]:
+    return {path.stem: path for path in folder.rglob("*") if path.suffix.lower() in suffixes}
+
+
+def _warn_of_missing(rows: Sequence[ManifestRow], files: dict[str, Path], kind: str) -> None:
+    missing = {row.name for row in rows} - files.keys()
+    if missing:
+        notices.warning("%d recordings have no %s, such as %s.", len(missing), kind, min(missing))
+
+
+def _action_row(
+    name: str,
+    *,
+    start_s: float,
+    end_s: float,
+    subject: str,
+    verb: str = "",
+    nouns: Sequence[str] = (),
+    label: str = "",
 ) -> ManifestRow:
-    span = Span(round(start_s, 3), round(max(start_s, end_s), 3))
-    return ManifestRow(Path(name), name, span, None, verb, nouns[0] if nouns else "", tuple(nouns[1:]), label, subject)
+    """A row timed to the millisecond, which never ends before it starts. `convert` fills in its real path."""
+    return ManifestRow(
+        path=Path(name),
+        name=name,
+        span=Span(round(start_s, 3), round(max(start_s, end_s), 3)),
+        verb=verb,
+        noun=nouns[0] if nouns else "",
+        other_nouns=tuple(nouns[1:]),
+        label=label,
+        subject=subject,
+    )
 
 
-def _gtea(path: Path, fps: int) -> Iterator[ManifestRow]:
-    """A text file for each recording, with lines such as `<pour><milk,cup> (120-210)`, in frames from 1."""
-    for file in sorted(path.glob("*.txt")) if path.is_dir() else [input_file(path)]:
-        for verb, nouns, first, last in re.findall(r"<(.+?)>\s*<(.*?)>\s*\((\d+)-(\d+)\)", "".join(text_lines(file))):
-            yield _row(
+def _gtea_rows(path: Path, fps: int) -> Iterator[ManifestRow]:
+    """Read one recording's text file, or a folder of them. Each is named `SUBJECT_RECIPE.txt`."""
+    files = sorted(path.glob("*.txt")) if path.is_dir() else [input_file(path)]
+    for file in files:
+        for verb, nouns, first_frame, last_frame in GTEA_ACTION.findall("".join(text_lines(file))):
+            yield _action_row(
                 file.stem,
-                max(0, int(first) - 1) / fps,
-                int(last) / fps,
-                verb,
-                nouns.split(","),
-                file.stem.split("_")[0],
+                start_s=max(0, int(first_frame) - 1) / fps,
+                end_s=int(last_frame) / fps,
+                verb=verb,
+                nouns=nouns.split(","),
+                subject=file.stem.split("_")[0],
             )
 
 
-def _egtea(path: Path) -> Iterator[ManifestRow]:
-    """A split file, of clips' names with their action, verb and noun numbers. The `_idx.txt` files are beside it."""
-    verbs, nouns = (
-        {
-            line.split()[-1]: " ".join(line.split()[:-1]).lower().replace("_", " ")
-            for line in text_lines(input_file(path.with_name(name)))
-            if line.strip()
-        }
-        for name in ("verb_idx.txt", "noun_idx.txt")
-    )
-    for clip, _, verb, *objects in filter(None, map(str.split, text_lines(input_file(path)))):
-        session, start_ms, end_ms, _, _ = clip.rsplit("-", 4)
-        yield _row(
-            session,
-            int(start_ms) / 1000,
-            int(end_ms) / 1000,
-            verbs[verb],
-            [nouns[n] for n in objects],
-            session.split("-")[0],
+def _egtea_rows(path: Path) -> Iterator[ManifestRow]:
+    """Read a split file, of clips' names with their action, verb and noun numbers. The index files are beside it."""
+    verbs = _egtea_index(path.with_name("verb_idx.txt"))
+    nouns = _egtea_index(path.with_name("noun_idx.txt"))
+    for clip, _action_id, verb_id, *noun_ids in _words_by_line(path):
+        recording, start_ms, end_ms, _first_frame, _last_frame = clip.rsplit("-", 4)
+        yield _action_row(
+            recording,
+            start_s=int(start_ms) / 1000,
+            end_s=int(end_ms) / 1000,
+            verb=verbs[verb_id],
+            nouns=[nouns[noun_id] for noun_id in noun_ids],
+            subject=recording.split("-")[0],
         )
 
 
-def _charades(path: Path) -> Iterator[ManifestRow]:
+def _egtea_index(path: Path) -> dict[str, str]:
+    """Each number's label, from lines such as `Turn on 12`."""
+    return {number: " ".join(words).lower().replace("_", " ") for *words, number in _words_by_line(path)}
+
+
+def _words_by_line(path: Path) -> Iterator[list[str]]:
+    return (line.split() for line in text_lines(input_file(path)) if line.strip())
+
+
+def _charades_rows(path: Path) -> Iterator[ManifestRow]:
     """Rows get their class id as `label`. A video with no action gets an unlabelled row: it counts towards mAP."""
-    for _, (name, subject, actions, length) in _table(path, "id", "subject", "actions", "length"):
+    for name, subject, actions, length in _csv_rows(path, "id", "subject", "actions", "length"):
         if not actions:
-            yield ManifestRow(Path(name), name, subject=subject)
-        for label, start, end in map(str.split, filter(None, actions.split(";"))):
+            yield ManifestRow(path=Path(name), name=name, subject=subject)
+        for action in filter(None, actions.split(";")):
+            class_id, start, end = action.split()
             end_s = min(float(end), float(length))
-            yield _row(name, min(float(start), max(0, end_s - 0.1)), end_s, "", [], subject, label)
+            latest_start_s = max(0, end_s - CHARADES_MIN_DURATION_S)
+            start_s = min(float(start), latest_start_s)
+            yield _action_row(name, start_s=start_s, end_s=end_s, label=class_id, subject=subject)
 
 
-def _epic(path: Path) -> Iterator[ManifestRow]:
+def _epic_rows(path: Path) -> Iterator[ManifestRow]:
     """Labels are the keys of their classes, from the two class files beside the annotations."""
-    verbs, nouns = (
-        dict(cells for _, cells in _table(path.with_name(f"EPIC_100_{kind}_classes.csv"), "id", "key"))
-        for kind in ("verb", "noun")
-    )
-    columns = (
-        "video_id",
-        "participant_id",
-        "start_timestamp",
-        "stop_timestamp",
-        "verb_class",
-        "noun_class",
-        "all_noun_classes",
-    )
-    for _, (name, subject, start, stop, verb, noun, every_noun) in _table(path, *columns):
-        start_s, end_s = (
-            sum(60**place * float(part) for place, part in enumerate(reversed(stamp.split(":"))))
-            for stamp in (start, stop)
+    verbs = _epic_classes(path.with_name("EPIC_100_verb_classes.csv"))
+    nouns = _epic_classes(path.with_name("EPIC_100_noun_classes.csv"))
+    for name, subject, start, stop, verb_id, main_noun_id, all_noun_ids in _csv_rows(path, *EPIC_COLUMNS):
+        noun_ids = dict.fromkeys([main_noun_id, *re.findall(r"\d+", all_noun_ids)])
+        yield _action_row(
+            name,
+            start_s=_seconds(start),
+            end_s=_seconds(stop),
+            verb=verbs[verb_id],
+            nouns=[nouns[noun_id] for noun_id in noun_ids],
+            subject=subject,
         )
-        objects = dict.fromkeys([noun, *re.findall(r"\d+", every_noun)])
-        yield _row(name, start_s, end_s, verbs[verb], [nouns[number] for number in objects], subject)
 
 
-def _table(path: Path, *columns: str) -> Iterator[tuple[int, list[str]]]:
-    table = Table.find(path, lambda found: set(columns) <= set(found))
+def _epic_classes(path: Path) -> dict[str, str]:
+    return dict(_csv_rows(path, "id", "key"))
+
+
+def _seconds(timestamp: str) -> float:
+    """A time written as HH:MM:SS.ss, in seconds.
+
+    >>> _seconds("01:02:03.5")
+    3723.5
+    """
+    fields = reversed(timestamp.split(":"))
+    return sum(60**power * float(field) for power, field in enumerate(fields))
+
+
+def _csv_rows(path: Path, *columns: str) -> Iterator[list[str]]:
+    table = Table.find(path, set(columns).issubset)
     if table is None:
         raise KgtoolError(f"{path}: it needs the columns {', '.join(columns)}.")
-    return table.rows(*columns)
+    return (cells for _, cells in table.rows(*columns))

@@ -1,6 +1,6 @@
 """The labels of a manifest's rows, as verbs and nouns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from grounding.vocabulary import Pair
@@ -11,23 +11,33 @@ from study.inputs.manifest import ManifestRow
 
 
 def with_pairs(rows: Sequence[ManifestRow], activities: dict[str, Pair] | None = None) -> list[ManifestRow]:
-    """Rows that have only a `label` get the verb and noun of that activity."""
-    pairs = (
-        (row.verb, row.noun)
-        if row.verb or not row.label
-        else (activities or {}).get(row.label) or split_activity(row.label)
-        for row in rows
-    )
-    return [replace(row, verb=verb, noun=noun) for row, (verb, noun) in zip(rows, pairs, strict=True)]
+    """Give each row that has a `label` but no verb the verb and noun of that activity. Other rows are unchanged.
+
+    The pair comes from `activities`. A label that is not listed there is split into words, verb first.
+    """
+    return [_with_pair(row, activities or {}) for row in rows]
 
 
 def labels_of(rows: Sequence[ManifestRow]) -> tuple[list[str], list[str]]:
-    """The verbs and nouns of the labelled rows, each in its first spelling."""
-    labelled = [row for row in with_pairs(rows) if row.verb][::-1]
+    """The distinct verbs and the distinct nouns of the labelled rows, sorted, and each in its first spelling.
+
+    The nouns include the empty one if some activity has no object. Raises `KgtoolError` if no row is labelled.
+    """
+    labelled = [row for row in with_pairs(rows) if row.verb]
     if not labelled:
         raise KgtoolError("The manifest has no labelled row: fill its verb and noun columns, or its label column.")
-    verbs, nouns = (
-        {label_key(label): label for label in labels}
-        for labels in zip(*((r.verb, r.noun) for r in labelled), strict=True)
-    )
-    return sorted(verbs.values()), sorted(nouns.values())
+    return _first_spellings(row.verb for row in labelled), _first_spellings(row.noun for row in labelled)
+
+
+def _with_pair(row: ManifestRow, activities: dict[str, Pair]) -> ManifestRow:
+    if row.verb or not row.label:
+        return row
+    verb, noun = activities.get(row.label) or split_activity(row.label)
+    return replace(row, verb=verb, noun=noun)
+
+
+def _first_spellings(labels: Iterable[str]) -> list[str]:
+    spellings: dict[str, str] = {}
+    for label in labels:
+        spellings.setdefault(label_key(label), label)
+    return sorted(spellings.values())
