@@ -1,4 +1,4 @@
-"""Events as arrays."""
+"""Events as arrays. An event is one pixel's report that it has become brighter (ON) or darker (OFF)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 Size = tuple[int, int]
-"""Width and height."""
-Columns = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
-"""A decoder's unchecked times in microseconds, x, y and polarity."""
+"""A sensor's width and height, in pixels."""
 
 
 @dataclass(frozen=True, eq=False)
 class Events:
-    """In time order, from the recording's start; the origin is the top left."""
+    """A stream of events in time order, from a sensor of the given `size`.
+
+    Times are microseconds from the recording's start. Pixels are counted from the top left.
+    """
 
     t_us: NDArray[np.int64]
     x: NDArray[np.uint16]
@@ -32,13 +33,30 @@ class Events:
         return Events(self.t_us[part], self.x[part], self.y[part], self.on[part], self.size)
 
     def between(self, start_s: float, end_s: float) -> "Events":
-        return self[slice(*np.searchsorted(self.t_us, (round(start_s * 1e6), round(end_s * 1e6))))]
+        """Return the events from `start_s` up to, but not including, `end_s`. Their times are not shifted."""
+        start, stop = np.searchsorted(self.t_us, (round(start_s * 1e6), round(end_s * 1e6)))
+        return self[start:stop]
+
+    @staticmethod
+    def zeros(count: int, size: Size) -> "Events":
+        """Return `count` OFF events at time zero, in the top left pixel."""
+        return Events(
+            t_us=np.zeros(count, np.int64),
+            x=np.zeros(count, np.uint16),
+            y=np.zeros(count, np.uint16),
+            on=np.zeros(count, np.bool_),
+            size=size,
+        )
 
     @staticmethod
     def joined(parts: Sequence["Events"], size: Size) -> "Events":
-        kinds = {"t_us": np.int64, "x": np.uint16, "y": np.uint16, "on": np.bool_}
-        t_us, x, y, on = (
-            np.concatenate([np.empty(0, kind), *(getattr(part, name) for part in parts)])
-            for name, kind in kinds.items()
+        """Join streams that follow each other in time. No parts give an empty stream."""
+        if not parts:
+            return Events.zeros(0, size)
+        return Events(
+            t_us=np.concatenate([part.t_us for part in parts]),
+            x=np.concatenate([part.x for part in parts]),
+            y=np.concatenate([part.y for part in parts]),
+            on=np.concatenate([part.on for part in parts]),
+            size=size,
         )
-        return Events(t_us, x, y, on, size)

@@ -1,1 +1,1 @@
-"""Readers for the files of event cameras."""
+"""Reading and writing the files of event cameras."""

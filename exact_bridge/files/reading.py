@@ -1,35 +1,46 @@
-"""Open any event recording: checked once from end to end, then read in pieces."""
+"""Open any event recording: it is checked once from end to end, and then read in pieces."""
 
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from exact_bridge.events import Columns, Events, Size
-from exact_bridge.files import array_files, camera_files
+from exact_bridge.events import Events, Size
+from exact_bridge.files.aedat import decode_aedat
+from exact_bridge.files.array_files import decode_hdf5, decode_npz, decode_text
+from exact_bridge.files.decoding import Decoded, Piece
+from exact_bridge.files.prophesee import decode_dat, decode_raw
 from kgtool_support.errors import KgtoolError
 from kgtool_support.files import StrPath, input_file
 
 DECODERS = {
-    ".aedat": camera_files.aedat, ".aedat4": camera_files.aedat, ".raw": camera_files.raw, ".dat": camera_files.dat,
-    ".h5": array_files.hdf5, ".hdf5": array_files.hdf5, ".npz": array_files.npz,
-}  # fmt: skip
+    ".aedat": decode_aedat,
+    ".aedat4": decode_aedat,
+    ".raw": decode_raw,
+    ".dat": decode_dat,
+    ".h5": decode_hdf5,
+    ".hdf5": decode_hdf5,
+    ".npz": decode_npz,
+}
+"""A file with any other suffix is read as text."""
 MAX_SIDE_PX = 4096
 MAX_DISORDER_US = 100_000
 """Cameras let events overtake each other by a little. More than this is a broken clock, or the wrong column."""
-OWN_CLOCK_US = 1_000_000
+MAX_LEAD_IN_US = 1_000_000
 """Times that start later than this are the camera's uptime or the date, and are counted from the first event."""
 
 
 @dataclass(frozen=True)
 class EventFile:
-    """Where a file does not state its sensor's size, `size` is the smallest that holds every event."""
+    """A recording that `open_events` has checked. It holds no events: each method reads the file again."""
 
     path: Path
     size: Size
+    """The sensor's size or, if the file does not state it, the smallest that holds every event."""
     events: int
     on_events: int
     start_us: int
@@ -37,49 +48,89 @@ class EventFile:
     duration_s: float
 
     def pieces(self) -> Iterator[Events]:
-        for _, (t, x, y, on) in _checked(self.path):
-            yield Events(t - self.start_us, x, y, on, self.size)
+        """Yield the events in time order, in pieces that fit in memory. No piece is empty."""
+        for t_us, x, y, on in _decode(self.path).pieces:
+            yield Events(t_us - self.start_us, x, y, on, self.size)
 
     def read(self) -> Events:
+        """Return all of the events at once."""
         return Events.joined(list(self.pieces()), self.size)
 
     def clips(self, bounds: Sequence[Sequence[float]]) -> Iterator[tuple[int, Events]]:
-        """The number and events of each stretch, given in seconds: earliest first, holding no more than it must."""
-        pieces, held = self.pieces(), list[Events]()
-        for number in sorted(range(len(bounds)), key=lambda number: bounds[number][0]):
-            start_s, end_s = bounds[number]
+        """Yield the index and the events of each start and end in `bounds`, earliest start first.
+
+        Times are in seconds. Stretches may overlap, or be empty. Only the pieces that are still needed stay in memory.
+        """
+        pieces = self.pieces()
+        held: list[Events] = []
+        for index in sorted(range(len(bounds)), key=lambda index: bounds[index][0]):
+            start_s, end_s = bounds[index]
             while not held or held[-1].t_us[-1] < end_s * 1e6:
                 held = [piece for piece in held if piece.t_us[-1] >= start_s * 1e6]
-                if (piece := next(pieces, None)) is None:
+                next_piece = next(pieces, None)
+                if next_piece is None:
                     break
-                held.append(piece)
-            yield number, Events.joined([piece.between(start_s, end_s) for piece in held], self.size)
+                held.append(next_piece)
+            yield index, Events.joined([piece.between(start_s, end_s) for piece in held], self.size)
 
 
 def open_events(path: StrPath) -> EventFile:
-    path, count, on_count, extent, first_us, last_us, stated = input_file(path), 0, 0, (0, 0), None, 0, None
-    for stated, (t, x, y, on) in _checked(path):  # noqa: B007
-        count, on_count = count + len(t), on_count + int(on.sum())
-        extent = max(extent[0], int(x.max()) + 1), max(extent[1], int(y.max()) + 1)
-        first_us, last_us = int(t[0]) if first_us is None else first_us, int(t[-1])
+    """Check and count every event of a recording, whose suffix gives its format.
+
+    Raises `KgtoolError` if the file is missing, is damaged, holds no event, or needs a package that is not installed.
+    """
+    path = input_file(path)
+    stated_size, pieces = _decode(path)
+    count = on_count = width = height = last_us = 0
+    first_us = None
+    for t_us, x, y, on in pieces:
+        count += len(t_us)
+        on_count += int(on.sum())
+        width = max(width, int(x.max()) + 1)
+        height = max(height, int(y.max()) + 1)
+        if first_us is None:
+            first_us = int(t_us[0])
+        last_us = int(t_us[-1])
     if first_us is None:
         raise KgtoolError(f"{path}: it holds no event.")
-    start_us = 0 if 0 <= first_us < OWN_CLOCK_US else first_us
-    return EventFile(path, stated or extent, count, on_count, start_us, (last_us + 1 - start_us) / 1e6)
+    start_us = 0 if 0 <= first_us < MAX_LEAD_IN_US else first_us
+    return EventFile(
+        path=path,
+        size=stated_size or (width, height),
+        events=count,
+        on_events=on_count,
+        start_us=start_us,
+        duration_s=(last_us + 1 - start_us) / 1e6,
+    )
 
 
-def _checked(path: Path) -> Iterator[tuple[Size | None, Columns]]:
-    """A file's pieces with its stated size. Whatever is wrong with it is raised from here."""
-    try:
-        size, pieces = DECODERS.get(path.suffix.lower(), array_files.text)(path)
-        if size and not 0 < min(size) <= max(size) <= MAX_SIDE_PX:
+def _decode(path: Path) -> Decoded:
+    """Decode a file of any format. Its pieces are checked as they are read, and have the types of `Events`."""
+    decoder = DECODERS.get(path.suffix.lower(), decode_text)
+    with _explaining_errors(path):
+        size, pieces = decoder(path)
+        if size and not all(0 < side <= MAX_SIDE_PX for side in size):
             raise ValueError(f"its sensor is {size[0]}x{size[1]}, past the limit of {MAX_SIDE_PX} pixels a side")
-        latest = np.iinfo(np.int64).min
+    return Decoded(size, _checked_pieces(path, pieces, size or (MAX_SIDE_PX, MAX_SIDE_PX)))
+
+
+def _checked_pieces(path: Path, pieces: Iterator[Piece], size: Size) -> Iterator[Piece]:
+    latest_us = np.iinfo(np.int64).min
+    with _explaining_errors(path):
         for piece in pieces:
-            if len(piece[0]):
-                columns = _valid(piece, size, latest)
-                latest = columns[0][-1]
-                yield size, columns
+            if not len(piece.t_us):
+                continue
+            _check_values(piece, size)
+            t_us = _ordered_times(piece.t_us, latest_us)
+            latest_us = t_us[-1]
+            yield Piece(t_us, piece.x.astype(np.uint16), piece.y.astype(np.uint16), piece.polarity > 0)
+
+
+@contextmanager
+def _explaining_errors(path: Path) -> Iterator[None]:
+    """Turn whatever a decoder or its library raises into a `KgtoolError` that names the file."""
+    try:
+        yield
     except ImportError as error:
         raise KgtoolError(
             f"{path}: reading it needs {error.name}. In kgtool's folder, run pip install '.[events]'."
@@ -88,19 +139,31 @@ def _checked(path: Path) -> Iterator[tuple[Size | None, Columns]]:
         raise KgtoolError(f"{path}: its events cannot be read: {error}.") from None
 
 
-def _valid(piece: Columns, size: Size | None, latest_us: int) -> Columns:
-    t, x, y, polarity = piece
+def _check_values(piece: Piece, size: Size) -> None:
     if not all(np.isfinite(column).all() for column in piece):
         raise ValueError("an event lacks a value, as if the file were cut short")
-    for name, values, side in zip("xy", (x, y), size or (MAX_SIDE_PX,) * 2, strict=True):
-        if values.min() < 0 or values.max() >= side or (values.dtype.kind == "f" and (values % 1).any()):
-            raise ValueError(
-                f"{name} runs from {values.min()} to {values.max()}, outside the sensor's {side} whole pixels"
-            )
-    if polarity.min() < -1 or polarity.max() > 1:
-        raise ValueError(f"polarity runs from {polarity.min()} to {polarity.max()}, not 0 and 1 or -1 and 1")
-    t = (np.rint(t) if t.dtype.kind == "f" else t).astype(np.int64)
-    ordered = np.maximum(np.maximum.accumulate(t), latest_us)
-    if (behind := int((ordered - t).max())) > MAX_DISORDER_US:
-        raise ValueError(f"its clock goes back by {behind / 1e6:g} s")
-    return ordered, x.astype(np.uint16), y.astype(np.uint16), polarity > 0
+    width, height = size
+    _check_coordinates("x", piece.x, width)
+    _check_coordinates("y", piece.y, height)
+    lowest, highest = piece.polarity.min(), piece.polarity.max()
+    if lowest < -1 or highest > 1:
+        raise ValueError(f"polarity runs from {lowest} to {highest}, not 0 and 1 or -1 and 1")
+
+
+def _check_coordinates(axis: str, values: np.ndarray, side: int) -> None:
+    lowest, highest = values.min(), values.max()
+    has_fractions = values.dtype.kind == "f" and (values % 1).any()
+    if lowest < 0 or highest >= side or has_fractions:
+        raise ValueError(f"{axis} runs from {lowest} to {highest}, outside the sensor's {side} whole pixels")
+
+
+def _ordered_times(t_us: np.ndarray, latest_us: int) -> np.ndarray:
+    """Return whole microseconds that never fall: an event that was overtaken gets the latest time before it."""
+    if t_us.dtype.kind == "f":
+        t_us = np.rint(t_us)
+    t_us = t_us.astype(np.int64)
+    ordered = np.maximum(np.maximum.accumulate(t_us), latest_us)
+    behind_us = int((ordered - t_us).max())
+    if behind_us > MAX_DISORDER_US:
+        raise ValueError(f"its clock goes back by {behind_us / 1e6:g} s")
+    return ordered

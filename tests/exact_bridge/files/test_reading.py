@@ -6,11 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exact_bridge import open_events, simulate
-from exact_bridge.files import array_files, camera_files
+from exact_bridge import open_events
+from exact_bridge.files import array_files, decoding
 from kg import KgtoolError
-from study.inputs.event_datasets import event_rows
-from tests.builders import write_video
 
 DAVIS = b"#!AER-DAT2.0\r\n# AEChip: eu.seebetter.ini.chips.davis.Davis346red\r\n"
 
@@ -30,7 +28,7 @@ def test_every_real_file_matches_its_expected_counts(data):
 
 def test_transcoded_files_give_the_original_events_in_pieces_of_any_size(data, monkeypatch):
     original = columns(data / "events/formats/dvs128_v2.aedat")
-    for module in (array_files, camera_files):
+    for module in (array_files, decoding):
         monkeypatch.setattr(module, "PIECE_EVENTS", 10_000)
     for path in (*data.glob("events/formats/transcoded*"), data / "events/formats/dvs128_v2.aedat"):
         assert (columns(path) == original).all(), path
@@ -104,34 +102,3 @@ def test_any_bytes_give_events_or_a_message(tmp_path_factory, start, rest):
     with suppress(KgtoolError):
         events = open_events(path).read()
         assert events.x.max() < events.size[0]
-
-
-@pytest.mark.parametrize("suffix", [".h5", ".npz"])
-def test_simulation_fires_once_for_each_threshold_of_log_intensity(tmp_path, suffix):
-    pictures = [np.full((16, 16, 3), 40, np.uint8) for _ in range(30)]
-    for picture in pictures[20:]:
-        picture[:, 8:] = 184  # Four times as bright, with the dark offset.
-    simulate(
-        write_video(tmp_path / "v.mp4", pictures, options={"crf": "0"}),
-        tmp_path / f"e{suffix}",
-        threshold=0.3,
-        width=16,
-    )
-    events = open_events(tmp_path / f"e{suffix}").read()[1:]
-    assert (len(events), events.on.all(), events.x.min()) == (128 * int(np.log(4) / 0.3), True, 8)
-    assert 1.9e6 < events.t_us.min() <= events.t_us.max() <= 2e6
-
-
-def test_data_set_layouts(write, tmp_path):
-    for name in ("paf/sit/a.aedat", "paf/wave/b.aedat", "seact/m1/hui0015-2023_08_19.aedat4"):
-        write(name, "x")
-    assert [
-        row.label for row in event_rows("paf", tmp_path / "paf", split=write("split.txt", "some/where/b.aedat 3\n"))
-    ] == ["wave"]
-    (row,) = event_rows("seact", tmp_path / "seact", names=write("names.json", '{"15": "A person waves."}'))
-    assert (row.label, row.subject) == ("A person waves.", "m1")
-    write("g/user01_led.aedat", DAVIS + np.array([0, 80_000_000], ">u4").tobytes())
-    write("g/user01_led_labels.csv", "class,startTime_usec,endTime_usec\n2,81000000,83500000\n")
-    write("g/gesture_mapping.csv", "action,label\nright_hand_wave,2\n")
-    (row,) = event_rows("dvs128-gesture", tmp_path / "g")
-    assert (row.span.start_s, row.span.end_s, row.label, row.subject) == (1, 3.5, "right hand wave", "user01")
