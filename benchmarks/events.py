@@ -29,7 +29,6 @@ print(min(timeit.repeat(lambda: to_frame(events), number=1, repeat=3)))
 """
 ABLATIONS = {
     "CR with UE, all losses": {},
-    "sum": {"fusion": "sum", "uncertainty": False},
     "mean": {"fusion": "mean", "uncertainty": False},
     "CR": {"uncertainty": False},
     "UE, contrastive loss alone": {"smooth_l1": 0, "regularisation": 0},

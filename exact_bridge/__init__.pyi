@@ -6,7 +6,7 @@ from .front_end import EventFrontEnd as EventFrontEnd
 from .model.card import Recipe as Recipe
 from .model.crue import Crue as Crue
 from .model.crue import GaussianHead as GaussianHead
-from .model.crue import objective as objective
+from .model.losses import objective as objective
 from .model.network import EventModel as EventModel
 from .model.training import train as train
 from .simulation import simulate as simulate

@@ -1,4 +1,8 @@
-"""Conceptual Reasoning-based Uncertainty Estimation (ExACT section 3.3), and the losses of section 3.4."""
+"""Conceptual Reasoning-based Uncertainty Estimation (CRUE), from ExACT's section 3.3.
+
+CRUE fuses a clip's frames into one embedding under the guidance of a text, and turns both into Gaussians. The names of
+the modules' attributes are the keys of stored weights, so renaming one breaks stored models.
+"""
 
 from dataclasses import dataclass
 
@@ -8,21 +12,36 @@ from torch.nn import functional
 
 from exact_bridge.model.card import Recipe
 
-TIME_WAVES = 3
 SAMPLES = 5
+"""The paper's N: the number of draws from each Gaussian in a training step."""
 TEMPERATURE = 0.07
+"""The paper's τ, which divides every cosine."""
+ATTENTION_HEADS = 4
+FEATURE_DROPOUT = 0.3
+TIME_WAVES = 3
+"""A frame's position in its clip is encoded by this many cosines, the first of which is constant."""
+FUSION_SHARPNESS = 2
+"""This multiplies the cosines of frames and texts before the softmax that weights the frames."""
+LOG_DEVIATION_OFFSET = -1
+"""An untrained head gives a deviation near 1/e, so that its noise does not drown the standardised mean."""
+LOG_DEVIATION_RANGE = (-6, 2)
 
 
 @dataclass(frozen=True)
 class Gaussian:
-    """`fused` is the embedding that `mean` and `deviation` were estimated from."""
+    """Eq. 3: embeddings as normal distributions, with the `fused` embeddings that they were estimated from."""
 
     fused: Tensor
     mean: Tensor
     deviation: Tensor
 
+    @classmethod
+    def certain(cls, embeddings: Tensor) -> "Gaussian":
+        """Return distributions with no spread, whose every sample is `embeddings`."""
+        return cls(fused=embeddings, mean=embeddings, deviation=torch.zeros_like(embeddings))
+
     def samples(self) -> Tensor:
-        """Reparameterised, on a new first axis."""
+        """Draw `SAMPLES` embeddings on a new first axis, reparameterised so that gradients pass through them."""
         return self.mean + self.deviation * torch.randn(SAMPLES, *self.mean.shape, device=self.mean.device)
 
     def __getitem__(self, index: tuple) -> "Gaussian":
@@ -30,92 +49,100 @@ class Gaussian:
 
 
 class Projection(nn.Module):
-    """The two-layer MLP, beside a direct path so that it starts as the identity."""
+    """The paper's two-layer perceptron, with a residual connection so that it starts close to the identity."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.layers = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.Linear(width, width))
         nn.init.zeros_(self.get_parameter("layers.2.weight"))
 
-    def forward(self, x: Tensor) -> Tensor:
-        return x + self.layers(x)
+    def forward(self, embeddings: Tensor) -> Tensor:
+        """Project the last axis, which keeps its size."""
+        return embeddings + self.layers(embeddings)
 
 
 class GaussianHead(nn.Module):
-    """Eq. 2 and 3: half of the channels give the mean and half the deviation, each by attending over the tokens."""
+    """Estimates a Gaussian for an embedding: one half of its channels gives the mean, and the other the deviation."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.attention = nn.ModuleList(nn.MultiheadAttention(width // 2, 4, batch_first=True) for _ in range(2))
+        self.attention = nn.ModuleList(
+            nn.MultiheadAttention(width // 2, ATTENTION_HEADS, batch_first=True) for _ in range(2)
+        )
         self.out = nn.ModuleList(nn.Linear(width // 2, width) for _ in range(2))
 
     def forward(self, fused: Tensor, tokens: Tensor, padding: Tensor | None) -> Gaussian:
-        halves = zip(self.attention, self.out, fused.chunk(2, dim=-1), tokens.chunk(2, dim=-1), strict=True)
-        shift, log_deviation = (
-            out(attend(query, keys, keys, padding, need_weights=False)[0]) for attend, out, query, keys in halves
+        """Eq. 2: estimate the Gaussian by attending over the `tokens` that were fused, apart from any `padding`."""
+        queries, keys = fused.chunk(2, dim=-1), tokens.chunk(2, dim=-1)
+        shift = self._attend(0, queries[0], keys[0], padding)
+        log_deviation = self._attend(1, queries[1], keys[1], padding)
+        return Gaussian(
+            fused=fused,
+            mean=standardised(fused) + shift,
+            deviation=(log_deviation + LOG_DEVIATION_OFFSET).clamp(*LOG_DEVIATION_RANGE).exp(),
         )
-        return Gaussian(fused, standardised(fused) + shift, (log_deviation - 1).clamp(-6, 2).exp())
+
+    def _attend(self, half: int, query: Tensor, keys: Tensor, padding: Tensor | None) -> Tensor:
+        attended, _ = self.attention[half](query, keys, keys, key_padding_mask=padding, need_weights=False)
+        return self.out[half](attended)
 
 
 class Crue(nn.Module):
-    """Scores clips against texts. Every clip is fused anew for every text, so no label is needed to guide it."""
+    """Embeds clips and texts in one space. Every clip is fused anew for every text, so no label has to guide it."""
 
     def __init__(self, frame_features: int, text_features: int, recipe: Recipe) -> None:
         super().__init__()
-        self.recipe, width = recipe, recipe.width
-        self.frame_in, self.text_in = nn.Linear(frame_features, TIME_WAVES * width), nn.Linear(text_features, width)
-        self.frame_projection, self.text_projection = Projection(width), Projection(width)
-        self.event_head, self.text_head = GaussianHead(width), GaussianHead(width)
-
-    def frames(self, features: Tensor, padding: Tensor) -> Tensor:
-        """Each frame's embedding depends on its place in the clip, so that a clip differs from its reverse."""
-        place = (torch.arange(padding.shape[1], device=padding.device) + 0.5) / (~padding).sum(dim=1, keepdim=True)
-        waves = torch.cos(torch.pi * place[..., None] * torch.arange(TIME_WAVES, device=padding.device))
-        mixed = self.frame_in(functional.dropout(features, 0.3, self.training)).unflatten(-1, (TIME_WAVES, -1))
-        return self.frame_projection((mixed * waves[..., None]).sum(dim=2))
+        self.recipe = recipe
+        self.frame_in = nn.Linear(frame_features, TIME_WAVES * recipe.width)
+        self.text_in = nn.Linear(text_features, recipe.width)
+        self.frame_projection = Projection(recipe.width)
+        self.text_projection = Projection(recipe.width)
+        self.event_head = GaussianHead(recipe.width)
+        self.text_head = GaussianHead(recipe.width)
 
     def forward(
         self, features: Tensor, padding: Tensor, prompts: Tensor, *, pooled: bool = False
     ) -> tuple[Gaussian, Gaussian]:
-        """From clips by frames by features and texts by prompts by features: clips by texts, and texts by 1."""
-        frames, tokens = self.frames(features, padding), self.text_projection(self.text_in(prompts))
-        texts = tokens.mean(dim=1, keepdim=True)
+        """Return the clips' embeddings, as clips by texts by width, and the texts', as texts by 1 by width.
+
+        `features` is clips by frames by features, and `padding` is true for the frames past each clip's end. `prompts`
+        is texts by prompts by features. If `pooled`, frames are averaged and there is no uncertainty, whatever the
+        recipe says.
+        """
+        frames = self.frames(features, padding)
+        prompt_embeddings = self.text_projection(self.text_in(prompts))
+        texts = prompt_embeddings.mean(dim=1, keepdim=True)
         fused = self.fusion_weights(frames, texts[:, 0], padding, pooled=pooled) @ frames
-        if self.recipe.uncertainty and not pooled:
-            return self.event_head(fused, frames, padding), self.text_head(texts, tokens, None)
-        return Gaussian(fused, fused, torch.zeros_like(fused)), Gaussian(texts, texts, torch.zeros_like(texts))
+        if pooled or not self.recipe.uncertainty:
+            return Gaussian.certain(fused), Gaussian.certain(texts)
+        return self.event_head(fused, frames, padding), self.text_head(texts, prompt_embeddings, None)
+
+    def frames(self, features: Tensor, padding: Tensor) -> Tensor:
+        """Embed each frame together with its position in the clip, so that a clip differs from its reverse."""
+        lengths = (~padding).sum(dim=1, keepdim=True)
+        position = (torch.arange(padding.shape[1], device=padding.device) + 0.5) / lengths
+        waves = torch.cos(torch.pi * position[..., None] * torch.arange(TIME_WAVES, device=padding.device))
+        features = functional.dropout(features, FEATURE_DROPOUT, self.training)
+        amplitudes = self.frame_in(features).unflatten(-1, (TIME_WAVES, -1))
+        return self.frame_projection((amplitudes * waves[..., None]).sum(dim=2))
 
     def fusion_weights(self, frames: Tensor, texts: Tensor, padding: Tensor, *, pooled: bool = False) -> Tensor:
-        """Clips by texts by frames. Conceptual reasoning is a softmax of each frame's likeness to the text."""
-        likeness = functional.normalize(texts, dim=-1) @ functional.normalize(frames, dim=-1).mT
-        guided = self.recipe.fusion == "reasoning" and not pooled
-        weights = (2 * likeness * guided).masked_fill(padding[:, None], -torch.inf).softmax(dim=-1)
-        return weights * (~padding).sum(dim=1)[:, None, None] if self.recipe.fusion == "sum" else weights
+        """Return weights that sum to 1 over each clip's frames, as clips by texts by frames.
+
+        Conceptual reasoning is a softmax of each frame's likeness to the text. Without it, the weights are equal.
+        """
+        if self.recipe.fusion == "reasoning" and not pooled:
+            likeness = functional.normalize(texts, dim=-1) @ functional.normalize(frames, dim=-1).mT
+        else:
+            likeness = frames.new_zeros(len(frames), len(texts), frames.shape[1])
+        return (FUSION_SHARPNESS * likeness).masked_fill(padding[:, None], -torch.inf).softmax(dim=-1)
 
 
 def logits(events: Tensor, texts: Tensor) -> Tensor:
-    """Clips by texts, under any leading axis of samples."""
+    """Score `Crue`'s means or samples, as clips by texts. A leading axis of samples is kept."""
     return functional.cosine_similarity(events, texts.transpose(-2, -3), dim=-1) / TEMPERATURE
 
 
-def objective(events: Gaussian, texts: Gaussian, labels: Tensor, recipe: Recipe) -> Tensor:
-    """Eq. 7. In eq. 6 a clip's negatives are the other classes' texts, so clips of one class are not pushed apart."""
-    loss = functional.cross_entropy(
-        logits(events.samples(), texts.samples()).flatten(0, 1), labels.repeat(SAMPLES), label_smoothing=0.05
-    )
-    if not recipe.uncertainty:
-        return loss
-    own = events[torch.arange(len(labels)), labels]
-    # Ours: every term of eq. 7 drives the variance to zero, so it is also asked to predict how far the text is.
-    loss += functional.gaussian_nll_loss(
-        standardised(own.mean).detach(), standardised(texts.mean[labels, 0]).detach(), own.deviation.square()
-    )
-    for side in (own, texts):
-        samples, fused = side.samples(), standardised(side.fused)
-        loss += recipe.smooth_l1 * functional.smooth_l1_loss(samples, fused.expand_as(samples))  # Eq. 4
-        loss += recipe.regularisation * side.deviation.square().mean()  # Eq. 5
-    return loss
-
-
 def standardised(embeddings: Tensor) -> Tensor:
+    """Give each embedding a mean of 0 and a variance of 1 over its channels."""
     return functional.layer_norm(embeddings, embeddings.shape[-1:])

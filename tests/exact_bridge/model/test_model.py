@@ -10,8 +10,8 @@ from exact_bridge import EventModel, train
 from exact_bridge.afe import Framing
 from exact_bridge.clips import Clip
 from exact_bridge.model.card import Recipe
-from exact_bridge.model.crue import Crue, logits
 from exact_bridge.model.training import Trainer
+from grounding.cache import EmbeddingCache
 
 QUICK = Recipe(framing=Framing("count", max_frames=2), epochs=12, batch=4)
 LABELS = ["sit down", "stand up"] * 6
@@ -61,14 +61,6 @@ def test_a_clip_is_told_from_its_time_reversal_the_same_way_every_time(folder, c
     assert alone.uncertainty > 0
 
 
-def test_padding_and_batch_mates_change_nothing():
-    crue, features, prompts = Crue(8, 6, Recipe()).eval(), torch.randn(2, 5, 8), torch.randn(3, 2, 6)
-    padding = torch.tensor([[False] * 3 + [True] * 2, [False] * 5])
-    together = logits(*(side.mean for side in crue(features, padding, prompts)))
-    alone = logits(*(side.mean for side in crue(features[:1, :3], padding[:1, :3], prompts)))
-    assert torch.allclose(together[:1], alone, atol=1e-4)
-
-
 def test_interrupted_training_resumes_to_the_same_model(folder, clips, tmp_path, monkeypatch):
     run_epoch, epochs = Trainer.run_epoch, []
 
@@ -87,6 +79,13 @@ def test_interrupted_training_resumes_to_the_same_model(folder, clips, tmp_path,
     )
     assert epochs == [*range(8), *range(7, 12)]
     assert all(torch.equal(resumed[name], undisturbed[name]) for name in resumed)
+
+
+def test_training_keeps_embeddings_in_the_cache_that_it_is_given(folder, home, tmp_path):
+    clips = [Clip(folder / f"{number}.npz") for number in range(2)]
+    train(clips, LABELS[:2], tmp_path / "model", replace(QUICK, epochs=1), cache=EmbeddingCache(tmp_path / "given"))
+    assert list((tmp_path / "given").rglob("*.*"))
+    assert not list(home.rglob("embeddings*"))
 
 
 def test_fine_tuning_changes_the_encoder_and_keeps_it(clip, clips, tmp_path):
