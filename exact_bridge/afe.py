@@ -1,7 +1,11 @@
-"""Adaptive Fine-grained Event frames (ExACT section 3.1): halve a stream until its halves look alike."""
+"""Adaptive Fine-grained Event (AFE) frames, from ExACT's section 3.1: halve a stream until its halves look alike.
+
+The paper's N_min, the number of events at which halving stops, is `min_events` here. Its Δ is `threshold`.
+"""
 
 from dataclasses import dataclass
-from typing import Literal
+from math import ceil
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -10,17 +14,37 @@ from exact_bridge.events import Events
 from kgtool_support.arrays import Ints
 
 Measure = Literal["paper", "code"]
+"""Whose difference rate is used: the paper's eq. 1, or the one in its authors' code."""
 Method = Literal["afe", "count", "time"]
-DataSet = Literal["auto", "paf", "seact", "hardvs", "dvs128"]
-PUBLISHED = {"paf": (0.5, 100_000), "seact": (0.4, 100_000), "hardvs": (0.0, 150_000), "dvs128": (0.3, 15_000)}
-"""The threshold and N_min of the authors' code."""
-SPARSEST = 0.02
+"""How a stream is cut: adaptively, into frames with equally many events, or into frames of equal length."""
+
+
+class AfeSettings(NamedTuple):
+    """The two numbers that the paper tunes for each data set."""
+
+    threshold: float
+    min_events: int
+
+
+PUBLISHED = {
+    "paf": AfeSettings(threshold=0.5, min_events=100_000),
+    "seact": AfeSettings(threshold=0.4, min_events=100_000),
+    "hardvs": AfeSettings(threshold=0.0, min_events=150_000),
+    "dvs128": AfeSettings(threshold=0.3, min_events=15_000),
+}
+"""The settings in the authors' code, by data set."""
+AUTHORS_RATE_FACTOR = 3
+"""The authors' code gives three times the rate of eq. 1, and their thresholds assume that it does."""
+MIN_EVENTS_PER_PIXEL = 0.02
 """With fewer events than this for each pixel, a frame shows only noise."""
 
 
 @dataclass(frozen=True)
 class Framing:
-    """With no `threshold` or `min_events`, each is taken from the stream itself."""
+    """How a stream of events is cut into at most `max_frames` frames.
+
+    `measure`, `threshold` and `min_events` apply only to AFE. Where either number is None, it is taken from the stream.
+    """
 
     method: Method = "afe"
     measure: Measure = "paper"
@@ -30,51 +54,85 @@ class Framing:
 
     @classmethod
     def published(cls, data_set: str) -> "Framing":
-        return cls() if data_set == "auto" else cls("afe", "code", *PUBLISHED[data_set], max_frames=16)
+        """Return the authors' settings for a data set in `PUBLISHED`, or the defaults for "auto"."""
+        if data_set == "auto":
+            return cls()
+        threshold, min_events = PUBLISHED[data_set]
+        return cls(method="afe", measure="code", threshold=threshold, min_events=min_events, max_frames=16)
 
     def cuts(self, events: Events) -> Ints:
-        """Where each frame starts, then the end. Past `max_frames`, neighbours are merged: no event is dropped."""
+        """Return the index of each frame's first event, and then the number of events.
+
+        There is always a frame, even for an empty stream. If AFE finds more than `max_frames`, neighbours are merged,
+        so no event is dropped.
+        """
         if self.method == "count":
-            return np.linspace(0, len(events), self.max_frames + 1).round().astype(int)
+            return _evenly_spaced(len(events), self.max_frames + 1)
         if self.method == "time":
-            first, last = events.t_us[[0, -1]] if len(events) else (0, 0)
-            return np.searchsorted(events.t_us, np.linspace(first, last + 1, self.max_frames + 1))
-        pixels = events.size[0] * events.size[1]
-        min_events = self.min_events or max(-(-len(events) // self.max_frames), int(SPARSEST * pixels), 1)
-        cuts = adaptive_cuts(events, self.threshold, min_events, self.measure)
-        return cuts[np.linspace(0, len(cuts) - 1, min(len(cuts), self.max_frames + 1)).round().astype(int)]
+            first_us, last_us = events.t_us[[0, -1]] if len(events) else (0, 0)
+            return np.searchsorted(events.t_us, np.linspace(first_us, last_us + 1, self.max_frames + 1))
+        cuts = adaptive_cuts(events, self.threshold, self.min_events or self._default_min_events(events), self.measure)
+        return cuts[_evenly_spaced(len(cuts) - 1, min(len(cuts), self.max_frames + 1))]
+
+    def _default_min_events(self, events: Events) -> int:
+        width, height = events.size
+        equal_share = ceil(len(events) / self.max_frames)
+        above_noise = int(MIN_EVENTS_PER_PIXEL * (width * height))
+        return max(equal_share, above_noise, 1)
+
+
+def difference_rate(first: np.ndarray, second: np.ndarray, events: int, measure: Measure) -> float:
+    """Eq. 1: return R, which says how much the two halves of a stream of `events` events differ.
+
+    `first` and `second` are the halves' count images, as `kernels.count` gives them. The "code" measure follows the
+    authors' code, which first removes specks from each image.
+    """
+    if measure == "paper":
+        return kernels.difference(first, second) / (events / 2)
+    return AUTHORS_RATE_FACTOR * kernels.difference(kernels.opened(first), kernels.opened(second)) / (events / 2)
 
 
 def adaptive_cuts(events: Events, threshold: float | None, min_events: int, measure: Measure = "paper") -> Ints:
-    """Halves whose difference rate is at most `threshold` stay one frame; others are halved down to `min_events`.
+    """Return the index at which each of AFE's frames starts, and then the number of events.
 
-    With no threshold, it is half of the whole stream's rate. Each event is counted once, at a leaf, and the counts are
-    summed upwards: recounting at every level would cost ten times as much.
+    A stretch stays one frame if its difference rate is at most `threshold`. Otherwise it is halved, and the halves are
+    tested in turn unless they are down to `min_events`. A `threshold` of None means half of the whole stream's rate.
+    """
+    rates = _difference_rates(events, min_events, measure)
+    limit = rates.get((0, len(events)), 0) / 2 if threshold is None else threshold
+
+    def frame_starts(start: int, stop: int) -> list[int]:
+        if rates.get((start, stop), 0) <= limit:
+            return [start]
+        middle = (start + stop) // 2
+        return frame_starts(start, middle) + frame_starts(middle, stop)
+
+    return np.array([*frame_starts(0, len(events)), len(events)])
+
+
+def _difference_rates(events: Events, min_events: int, measure: Measure) -> dict[tuple[int, int], float]:
+    """Return the rate of every stretch that may be halved, by its start and stop.
+
+    Each event is counted once, at a leaf of the tree of halves, and the counts are summed upwards. Recounting at every
+    level would cost ten times as much.
     """
     rates: dict[tuple[int, int], float] = {}
 
-    def counted(start: int, stop: int, *, leaf: bool) -> np.ndarray:
-        if leaf:
+    def count_image(start: int, stop: int, *, is_leaf: bool) -> np.ndarray:
+        if is_leaf:
             return kernels.count(events.x[start:stop], events.y[start:stop], events.on[start:stop], *events.size)
-        middle, last = (start + stop) // 2, (stop - start) / 2 <= min_events
-        first, second = counted(start, middle, leaf=last), counted(middle, stop, leaf=last)
+        middle = (start + stop) // 2
+        halves_are_leaves = (stop - start) / 2 <= min_events
+        first = count_image(start, middle, is_leaf=halves_are_leaves)
+        second = count_image(middle, stop, is_leaf=halves_are_leaves)
         rates[start, stop] = difference_rate(first, second, stop - start, measure)
         first += second
         return first
 
-    def starts(start: int, stop: int) -> list[int]:
-        if rates.get((start, stop), 0) <= limit:
-            return [start]
-        return starts(start, middle := (start + stop) // 2) + starts(middle, stop)
-
     if len(events) > 1:
-        counted(0, len(events), leaf=False)
-    limit = rates.get((0, len(events)), 0) / 2 if threshold is None else threshold
-    return np.array([*starts(0, len(events)), len(events)])
+        count_image(0, len(events), is_leaf=False)
+    return rates
 
 
-def difference_rate(first: np.ndarray, second: np.ndarray, events: int, measure: Measure) -> float:
-    """Eq. 1, from two count images with a plane for each polarity. The authors' code also opens each, and triples R."""
-    if measure == "paper":
-        return kernels.difference(first, second) / (events / 2)
-    return 3 * kernels.difference(kernels.opened(first), kernels.opened(second)) / (events / 2)
+def _evenly_spaced(last: int, count: int) -> Ints:
+    return np.linspace(0, last, count).round().astype(int)

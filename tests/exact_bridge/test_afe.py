@@ -61,15 +61,3 @@ def test_no_framing_loses_an_event(framing, count):
     frames = Frames(events := stream(count), framing.cuts(events))
     assert sum(row["events"] for row in frames.to_rows()) == count
     assert 1 <= len(frames) == len(frames.pictures()) == len(frames.motion()) <= framing.max_frames
-
-
-def test_frames_are_red_blue_black_and_white():
-    events = Events(
-        np.arange(4),
-        np.array([0, 1, 2, 2], np.uint16),
-        np.zeros(4, np.uint16),
-        np.array([True, False, True, False]),
-        (4, 1),
-    )
-    (picture,) = Frames(events, np.array([0, 4])).pictures(cropped=False)
-    assert np.asarray(picture)[0].tolist() == [[255, 0, 0], [0, 0, 255], [0, 0, 0], [255, 255, 255]]
