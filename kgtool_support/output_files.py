@@ -9,6 +9,11 @@ from kgtool_support.files import StrPath, replacing
 
 
 def check_output(path: Path, *, force: bool, inputs: Iterable[StrPath | None] = ()) -> None:
+    """Raise `KgtoolError` unless `path` may be written.
+
+    A new path always may. An existing one must be a regular file that is none of `inputs`, under any name, and needs
+    `force`. Inputs that are None or do not exist are ignored.
+    """
     if not path.exists():
         return
     if any(source and Path(source).exists() and path.samefile(source) for source in inputs):
@@ -20,6 +25,9 @@ def check_output(path: Path, *, force: bool, inputs: Iterable[StrPath | None] = 
 
 
 def output_file(path: StrPath, *, force: bool, inputs: Iterable[StrPath | None] = ()) -> AbstractContextManager[Path]:
-    """A scratch path of the same name, which takes the place of `path` once it is written."""
+    """Check `path` with `check_output`, then give a `with` block a scratch path of the same name to write to.
+
+    The scratch file takes the place of `path` when the block ends, unless the block raises an error.
+    """
     check_output(Path(path), force=force, inputs=inputs)
     return replacing(Path(path))
