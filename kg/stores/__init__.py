@@ -9,7 +9,10 @@ NEO4J_SCHEMES = ("bolt", "bolt+s", "bolt+ssc", "neo4j", "neo4j+s", "neo4j+ssc")
 
 
 def open_store(address: str | None, home: Path) -> Store:
-    """The embedded graph in `home`, or the Neo4j database at `address`."""
+    """Return the Neo4j database at `address`, or the embedded graph in `home` if that is `embedded`, empty or None.
+
+    Raises `KgtoolError` for any other address. Nothing is connected to until the store is first used.
+    """
     if not address or address == "embedded":
         from kg.stores.embedded import EmbeddedStore
 

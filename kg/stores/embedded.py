@@ -6,14 +6,14 @@ import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import ladybug
 
 from kg.relations import SOURCES
 from kg.stores.base import BULK_LAYERS, VECTORS, Properties, State, Store
 from kg.stores.guard import refusal
-from kg.stores.schema import KNOWLEDGE_LINKS, LINKS, NODES
+from kg.stores.schema import KNOWLEDGE_LINKS, LINKS, NODES, key_of
 from kgtool_support.errors import KgtoolError
 from kgtool_support.files import locked, replacing
 
@@ -22,12 +22,21 @@ if TYPE_CHECKING:
 
 BUFFER_POOL_BYTES = 1 << 30  # Ladybug would take 80% of the machine's memory.
 MAX_FILE_BYTES = 1 << 38  # Ladybug reserves this much address space; its default is 8 TB.
-VECTOR_POOL_BYTES = 3 << 30
-ENDS = ["a.name", "b.name"]
-STATED_BY = "coalesce(r.kgtool, false) AND list_contains(CAST($sources AS STRING[]), r.source)"
+VECTOR_POOL_BYTES = 3 << 30  # The larger pool for storing vectors.
+END_COLUMNS = ["a.name", "b.name"]
+IS_FROM_SOURCES = "coalesce(r.kgtool, false) AND list_contains(CAST($sources AS STRING[]), r.source)"
+
+
+class _SavedTable(NamedTuple):
+    """A table of edges that is held in memory. Its rows have `END_COLUMNS` and then the properties."""
+
+    property_types: dict[str, str]
+    rows: pl.DataFrame
 
 
 class EmbeddedStore(Store):
+    """The graph in a Ladybug file in `folder`. Each call opens the file under a lock, so processes may share it."""
+
     segments_at_once = 2500  # Each commit rewrites part of the file, however little it adds.
 
     def __init__(self, folder: Path) -> None:
@@ -39,7 +48,7 @@ class EmbeddedStore(Store):
         self._connection: ladybug.Connection
 
     def close(self) -> None:
-        """The file is open only during each call."""
+        """Do nothing, since the file is open only during each call."""
 
     def query(
         self, text: str, parameters: Properties, *, write: bool, timeout_s: float
@@ -47,36 +56,43 @@ class EmbeddedStore(Store):
         with self._opened(write=write):
             self._connection.set_query_timeout(max(1, round(timeout_s * 1000)))
             try:
-                result = self._connection.execute(text, parameters)
+                result = self._execute(text, parameters)
             except RuntimeError as error:
                 if "read-only" in str(error):
                     raise refusal("writes") from None
                 if "Interrupted" in str(error):
                     raise TimeoutError from None
                 raise KgtoolError(f"The query failed: {error}") from None
-            last = result[-1] if isinstance(result, list) else result
-            return last.get_column_names(), [[_plain(value) for value in row] for row in last]
+            return result.get_column_names(), [[_plain(value) for value in row] for row in result]
 
     def replace(self, layers: Mapping[str, pl.DataFrame | None], state: State) -> None:
         sources = [name for name in layers if name != VECTORS]
-        with self._draft(VECTOR_POOL_BYTES if VECTORS in layers else BUFFER_POOL_BYTES) as is_new:
-            if is_new or BULK_LAYERS.isdisjoint(layers):
-                for kind in () if is_new else KNOWLEDGE_LINKS:
-                    self._write(f"MATCH (:Concept)-[r:`{kind}`]->() WHERE {STATED_BY} DELETE r", {"sources": sources})
+        pool_bytes = VECTOR_POOL_BYTES if VECTORS in layers else BUFFER_POOL_BYTES
+        with self._draft(pool_bytes) as is_new:
+            if is_new:
+                self._replace_concepts(layers)
+            elif BULK_LAYERS.isdisjoint(layers):
+                self._delete_edges(sources)
                 self._replace_concepts(layers)
             else:
-                with self._edges_set_aside(sources):
-                    self._replace_concepts(layers)
-            self._add_edges({source: rows for source in sources if (rows := layers[source]) is not None})
+                # Deleting this many edges one by one, or nodes while the tables of edges exist, takes minutes.
+                tables = self._drop_edge_tables(discarded_sources=sources)
+                self._replace_concepts(layers)
+                self._add_concepts(_concept_names(tables))
+                self._restore_edge_tables(tables)
+            self._add_edges(layers)
             self._save(state)
 
     def clear(self) -> None:
-        with self._draft(BUFFER_POOL_BYTES), self._edges_set_aside(list(SOURCES), needing_concepts=False):
+        with self._draft(BUFFER_POOL_BYTES):
+            tables = self._drop_edge_tables(discarded_sources=list(SOURCES))
             for label in NODES:
                 self._write(f"MATCH (n:{label}) WHERE n.kgtool DETACH DELETE n", {})
+            self._restore_edge_tables(tables)
 
     @contextmanager
     def _connected(self, file: Path, *, write: bool, pool_bytes: int = BUFFER_POOL_BYTES) -> Iterator[None]:
+        """Point `_connection` at `file` for the block. The caller holds the lock."""
         try:
             with (
                 ladybug.Database(
@@ -95,18 +111,22 @@ class EmbeddedStore(Store):
 
     @contextmanager
     def _draft(self, pool_bytes: int) -> Iterator[bool]:
-        """Work on a copy of the file; or, and then it yields True, on a new one."""
+        """Connect to a copy of the file, which replaces it unless the block raises an error.
+
+        If there is no file yet, the draft is a new database with empty tables. Yields whether that is so.
+        """
         with locked(self._lock):
             for abandoned in self.file.parent.glob(".partial-*"):
                 shutil.rmtree(abandoned)
             self._recover()
+            is_new = not self.file.exists()
             with replacing(self.file) as draft:
-                if self.file.exists():
+                if not is_new:
                     shutil.copyfile(self.file, draft)
                 with self._connected(draft, write=True, pool_bytes=pool_bytes):
-                    if not self.file.exists():
+                    if is_new:
                         self._create_schema()
-                    yield not self.file.exists()
+                    yield is_new
 
     def _recover(self) -> None:
         """Fold a killed writer's logs into the file. A reader would fail on them, and a copy would miss them."""
@@ -119,6 +139,7 @@ class EmbeddedStore(Store):
 
     @contextmanager
     def _opened(self, *, write: bool) -> Iterator[None]:
+        """Lock the file itself, and connect to it."""
         with locked(self._lock):
             self._recover()
             with self._connected(self.file, write=write):
@@ -134,23 +155,25 @@ class EmbeddedStore(Store):
     def _read(self, text: str, parameters: Properties) -> Iterator[list[Any]]:
         if self.file.exists():
             with self._opened(write=False):
-                yield from self._connection.execute(text, parameters)  # type: ignore[misc]
+                yield from map(list, self._execute(text, parameters))
 
     def _write(self, text: str, parameters: Properties) -> list[list[Any]]:
-        return self._connection.execute(text, parameters).get_all()  # type: ignore[union-attr,return-value]
+        return [list(row) for row in self._execute(text, parameters)]
 
-    def _frame(self, text: str, parameters: Properties) -> pl.DataFrame:
-        return self._connection.execute(text, parameters).get_as_pl()  # type: ignore[union-attr]
+    def _execute(self, text: str, parameters: Properties) -> ladybug.QueryResult:
+        """Run Cypher on the open connection, and return the result of its last statement."""
+        result = self._connection.execute(text, parameters)
+        return result[-1] if isinstance(result, list) else result
 
     def _create_schema(self) -> None:
-        def columns(properties: Mapping[str, str]) -> str:
-            return ", ".join(f"{name} {kind}" for name, kind in {**properties, "kgtool": "BOOL"}.items())
+        def declared(properties: Mapping[str, str]) -> str:
+            return ", ".join(f"{name} {type_name}" for name, type_name in {**properties, "kgtool": "BOOL"}.items())
 
         self._write("BEGIN TRANSACTION", {})
         for label, properties in NODES.items():
-            self._write(f"CREATE NODE TABLE {label}({columns(properties)}, PRIMARY KEY({next(iter(properties))}))", {})
+            self._write(f"CREATE NODE TABLE {label}({declared(properties)}, PRIMARY KEY({key_of(label)}))", {})
         for kind, (start, end, properties) in LINKS.items():
-            self._write(f"CREATE REL TABLE `{kind}`(FROM {start} TO {end}, {columns(properties)})", {})
+            self._write(f"CREATE REL TABLE `{kind}`(FROM {start} TO {end}, {declared(properties)})", {})
         self._write("CREATE MACRO type(r) AS label(r)", {})  # Neo4j's name for it, so that one query serves both.
         self._write("COMMIT", {})
 
@@ -158,74 +181,101 @@ class EmbeddedStore(Store):
         self._copy(label, rows.columns, rows)
 
     def _add_links(self, kind: str, rows: pl.DataFrame) -> None:
-        properties = list(LINKS[kind][2])
+        properties = list(LINKS[kind].properties)
         self._copy(kind, properties, rows.select("start", "end", *properties))
 
     def _copy(self, table: str, properties: list[str], rows: pl.DataFrame) -> None:
-        if len(rows):
+        """Load `rows` into a table in bulk, marked as kgtool's."""
+        if not rows.is_empty():
             columns = ", ".join([*properties, "kgtool"])
             self._write(f"COPY `{table}`({columns}) FROM $rows", {"rows": rows.with_columns(kgtool=True).to_arrow()})
 
-    def _names(self) -> pl.Series:
-        return self._frame("MATCH (c:Concept) RETURN c.name AS name", {})["name"]
+    def _is_concept(self, names: pl.Series) -> pl.Series:
+        """Return, for each of `names`, whether the graph has that concept."""
+        return names.is_in(self._stored_names().implode())
+
+    def _stored_names(self) -> pl.Series:
+        return self._execute("MATCH (c:Concept) RETURN c.name AS name", {}).get_as_pl()["name"]
 
     def _add_concepts(self, names: pl.Series) -> None:
-        self._add_nodes("Concept", names.filter(~names.is_in(self._names().implode())).to_frame("name"))
+        self._add_nodes("Concept", names.filter(~self._is_concept(names)).to_frame("name"))
 
     def _replace_concepts(self, layers: Mapping[str, pl.DataFrame | None]) -> None:
-        """Delete our concepts that have no link and no property of the user's, then store any new vectors.
+        """Delete the concepts that nothing needs, and replace the vectors if they are among `layers`.
 
         Ladybug is quick to create a node with its vector and slow to add one, so all that can go are made anew.
         """
-        held = [
-            name
-            for name in self._columns("Concept")
-            if name not in ("name", "kgtool", "embedding" * (VECTORS in layers))
-        ]
-        empty = "".join(f" AND c.`{name}` IS NULL" for name in held)
-        self._write(f"MATCH (c:Concept) WHERE c.kgtool{empty} AND NOT EXISTS {{MATCH (c)--()}} DELETE c", {})
-        if VECTORS in layers:
-            self._write("MATCH (c:Concept) WHERE c.kgtool AND c.embedding IS NOT NULL SET c.embedding = NULL", {})
-        if (vectors := layers.get(VECTORS)) is not None:
-            stayed = vectors["name"].is_in(self._names().implode())
-            for row in vectors.filter(stayed).iter_rows(named=True):
+        if VECTORS not in layers:
+            self._delete_unused_concepts(ignored_properties={"name", "kgtool"})
+            return
+        self._delete_unused_concepts(ignored_properties={"name", "kgtool", "embedding"})
+        self._write("MATCH (c:Concept) WHERE c.kgtool AND c.embedding IS NOT NULL SET c.embedding = NULL", {})
+        vectors = layers[VECTORS]
+        if vectors is not None:
+            self._add_vectors(vectors)
+
+    def _delete_unused_concepts(self, *, ignored_properties: set[str]) -> None:
+        """Delete kgtool's concepts that have no link, and no value for any property but those ignored."""
+        others = [name for name in self._property_types("Concept") if name not in ignored_properties]
+        conditions = ["c.kgtool", *(f"c.`{name}` IS NULL" for name in others), "NOT EXISTS {MATCH (c)--()}"]
+        self._write(f"MATCH (c:Concept) WHERE {' AND '.join(conditions)} DELETE c", {})
+
+    def _add_vectors(self, vectors: pl.DataFrame) -> None:
+        exists = self._is_concept(vectors["name"])
+        if exists.any():
+            for row in vectors.filter(exists).iter_rows(named=True):
                 self._write("MATCH (c:Concept {name: $name}) SET c.embedding = $embedding", row)
-            self._add_nodes("Concept", vectors.filter(~stayed) if stayed.any() else vectors)
+            vectors = vectors.filter(~exists)
+        self._add_nodes("Concept", vectors)
 
-    @contextmanager
-    def _edges_set_aside(self, dropped_sources: list[str], *, needing_concepts: bool = True) -> Iterator[None]:
-        """Drop the tables of knowledge edges, and make them again without some sources' edges.
+    def _delete_edges(self, sources: list[str]) -> None:
+        for kind in KNOWLEDGE_LINKS:
+            self._write(f"MATCH (:Concept)-[r:`{kind}`]->() WHERE {IS_FROM_SOURCES} DELETE r", {"sources": sources})
 
-        Deleting edges one by one, and nodes while these tables exist, takes minutes.
-        """
+    def _drop_edge_tables(self, *, discarded_sources: list[str]) -> dict[str, _SavedTable]:
+        """Drop the tables of knowledge edges, and return them by name, less kgtool's edges from some sources."""
+        tables = {}
+        for kind in KNOWLEDGE_LINKS:
+            property_types = self._property_types(kind)
+            properties = [f"r.`{name}` AS `{name}`" for name in property_types]
+            text = (
+                f"MATCH (a)-[r:`{kind}`]->(b) WHERE NOT coalesce({IS_FROM_SOURCES}, false) "
+                f"RETURN {', '.join(END_COLUMNS + properties)}"
+            )
+            rows = self._execute(text, {"sources": discarded_sources}).get_as_pl()
+            tables[kind] = _SavedTable(property_types, rows)
+            self._write(f"DROP TABLE `{kind}`", {})
+        return tables
+
+    def _restore_edge_tables(self, tables: Mapping[str, _SavedTable]) -> None:
+        """Create the dropped tables again, with those of their edges whose ends both still exist."""
         import polars as pl
 
-        kept = {}
-        for kind in KNOWLEDGE_LINKS:
-            columns = self._columns(kind)
-            returned = ", ".join(f"r.`{name}` AS `{name}`" for name in columns)
-            text = (
-                f"MATCH (a)-[r:`{kind}`]->(b) WHERE NOT coalesce({STATED_BY}, false) RETURN a.name, b.name, {returned}"
-            )
-            kept[kind] = columns, self._frame(text, {"sources": dropped_sources})
-            self._write(f"DROP TABLE `{kind}`", {})
-        yield
-        if needing_concepts:
-            self._add_concepts(pl.concat([rows[end] for _, rows in kept.values() for end in ENDS]).unique())
-        names = self._names().implode()
-        for kind, (columns, rows) in kept.items():
-            declared = ", ".join(f"`{name}` {declaration}" for name, declaration in columns.items())
+        ends_exist = pl.all_horizontal(pl.col(END_COLUMNS).is_in(self._stored_names().implode()))
+        for kind, table in tables.items():
+            declared = ", ".join(f"`{name}` {type_name}" for name, type_name in table.property_types.items())
             self._write(f"CREATE REL TABLE `{kind}`(FROM Concept TO Concept, {declared})", {})
-            if len(rows) and len(rows := rows.filter(pl.all_horizontal(pl.col(ENDS).is_in(names)))):
+            if table.rows.is_empty():
+                continue
+            rows = table.rows.filter(ends_exist)
+            if not rows.is_empty():
                 self._write(f"COPY `{kind}` FROM $rows", {"rows": rows.to_arrow()})
 
-    def _columns(self, table: str) -> dict[str, str]:
-        """Each with its type, those that the user added too."""
-        return {name: kind for _, name, kind, *_ in self._write(f"CALL table_info('{table}') RETURN *", {})}
+    def _property_types(self, table: str) -> dict[str, str]:
+        """Return the type of each of a table's properties, including any that the user added."""
+        rows = self._write(f"CALL table_info('{table}') RETURN *", {})
+        return {name: type_name for _, name, type_name, *_ in rows}
+
+
+def _concept_names(tables: Mapping[str, _SavedTable]) -> pl.Series:
+    """Return the distinct names at either end of the edges in `tables`."""
+    import polars as pl
+
+    return pl.concat([table.rows[end] for table in tables.values() for end in END_COLUMNS]).unique()
 
 
 def _plain(value: Any) -> Any:
-    """Nodes and relationships as their properties, and a path as a list of those, as from Neo4j."""
+    """Turn Ladybug's nodes, links and paths into the same dictionaries as the Neo4j store gives."""
     if isinstance(value, list):
         return [_plain(item) for item in value]
     if not isinstance(value, dict):
@@ -233,6 +283,7 @@ def _plain(value: Any) -> Any:
     if "_NODES" in value:
         return {"nodes": _plain(value["_NODES"]), "relationships": _plain(value["_RELS"])}
     if "_LABEL" in value:
-        kind = {"type": value["_LABEL"]} if "_SRC" in value else {}
-        return kind | {key: _plain(item) for key, item in value.items() if key[0] != "_" and item is not None}
+        properties = {key: _plain(item) for key, item in value.items() if not key.startswith("_") and item is not None}
+        is_link = "_SRC" in value
+        return {"type": value["_LABEL"], **properties} if is_link else properties
     return {key: _plain(item) for key, item in value.items()}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Collection, Container, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -21,11 +21,21 @@ from kgtool_support.errors import KgtoolError
 if TYPE_CHECKING:
     import polars as pl
 
+# A batch is one transaction, so it must fit the server's heap.
 BATCH_ROWS = 4_000
 BATCH_VECTORS = 2_000
+FETCH_ROWS = 5_000
+CONNECTION_TIMEOUT_S = 10
+VECTOR_INDEX = "kgtool_embedding"
 
 
 class Neo4jStore(Store):
+    """The graph in the Neo4j database at `uri`.
+
+    The login and the database's name come from NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE. A URI that is
+    malformed or holds credentials raises `KgtoolError` at once; a server that cannot be reached, at the first use.
+    """
+
     segments_at_once = 250  # A transaction must fit the server's heap.
 
     def __init__(self, uri: str) -> None:
@@ -37,13 +47,17 @@ class Neo4jStore(Store):
         try:
             parts = urlsplit(uri)
             self._driver = neo4j.GraphDatabase.driver(
-                uri, auth=auth, connection_timeout=10, notifications_min_severity="OFF", telemetry_disabled=True
+                uri,
+                auth=auth,
+                connection_timeout=CONNECTION_TIMEOUT_S,
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
             )
         except (ValueError, DriverError):
             raise KgtoolError("The Neo4j URI is malformed. It should look like bolt://localhost:7687.") from None
         self.address = f"{parts.scheme}://{parts.netloc}/{self._database or ''}".rstrip("/")
         self._writer: neo4j.Session | neo4j.Transaction
-        self._ids: dict[str, dict[str, str]] = {}
+        self._element_ids: dict[str, dict[str, str]] = {}  # By label, then by the node's key.
 
     def close(self) -> None:
         self._driver.close()
@@ -54,14 +68,15 @@ class Neo4jStore(Store):
         deadline = time.monotonic() + timeout_s
         with self._session(write=write) as session:
             try:
-                result, rows = session.run(neo4j.Query(text, timeout=timeout_s), parameters), []
+                result = session.run(neo4j.Query(text, timeout=timeout_s), parameters)
+                rows = []
                 for record in result:
                     rows.append([_plain(value) for value in record])
                     if time.monotonic() > deadline:
                         raise TimeoutError
                 return list(result.keys()), rows
             except AuthError:
-                raise
+                raise  # `_session` explains it.
             except Neo4jError as error:
                 if "AccessMode" in str(error.code):
                     raise refusal("writes") from None
@@ -72,56 +87,70 @@ class Neo4jStore(Store):
     def replace(self, layers: Mapping[str, pl.DataFrame | None], state: State) -> None:
         self._create_schema()
         bulk = {name: rows for name, rows in layers.items() if name in BULK_LAYERS}
+        small = {name: rows for name, rows in layers.items() if name not in BULK_LAYERS}
         if bulk:
             # Too much for one transaction, so readers are told that a load is under way until the last one.
             before = self.state() or State(state.id)
-            with self._session(write=True) as self._writer:
+            with self._autocommit():
                 self._save(replace(before, loading=sorted(bulk)))
-                self._replace_layers(bulk, before.layers.keys() | before.loading, batched=True)
+                self._replace_layers(bulk, stored={*before.layers, *before.loading}, batched=True)
         with self._transaction():
-            small = {name: rows for name, rows in layers.items() if name not in bulk}
-            self._replace_layers(small, (self.state() or State(state.id)).layers.keys(), batched=False)
+            before = self.state() or State(state.id)
+            self._replace_layers(small, stored=before.layers, batched=False)
             self._save(state)
 
     def clear(self) -> None:
-        with self._session(write=True) as self._writer:
+        with self._autocommit():
             if state := self.state():
-                self._save(State(state.id, loading=sorted(BULK_LAYERS)))
+                self._save(State(state.id, loading=sorted(BULK_LAYERS)))  # Readers refuse a half-cleared graph.
             # Links first: deleting a hub together with its links would overrun a batch.
             self._change("MATCH (:KgtoolConcept)-[x]->(:KgtoolConcept)", "DELETE x", {}, batched=True)
             for label in [*RUN_NODES, "Concept", "KgtoolState"]:
-                self._change(f"MATCH (x:{self._ours(label)})", "DETACH DELETE x", {}, batched=True)
-            for kind, listing in (("CONSTRAINT", "CONSTRAINTS"), ("INDEX", "INDEXES")):
-                for (name,) in self._write(f"SHOW {listing} YIELD name", {}):
-                    if name in self._schema():
-                        self._write(f"DROP {kind} {name}", {})
+                self._change(f"MATCH (x:{self._kgtool_label(label)})", "DETACH DELETE x", {}, batched=True)
+            self._drop_schema()
 
-    def _ours(self, label: str) -> str:
+    def _kgtool_label(self, label: str) -> str:
         return f"Kgtool{label.removeprefix('Kgtool')}"
 
-    def _schema(self) -> dict[str, str]:
-        """Our constraints and indexes, by name."""
-        options = f"{{indexConfig: {{`vector.dimensions`: {DIMENSIONS}, `vector.similarity_function`: 'cosine'}}}}"
-        statements = {"kgtool_embedding": f"VECTOR INDEX % FOR (n:KgtoolConcept) ON n.embedding OPTIONS {options}"}
+    def _schema_statements(self) -> dict[str, str]:
+        """Return the statement that creates each of kgtool's constraints and indexes by name, but the vector index."""
+        statements = {}
         for label, properties in NODES.items():
-            name, nodes = f"kgtool_{label.lower()}", f"FOR (n:{self._ours(label)})"
-            statements[name] = f"CONSTRAINT % {nodes} REQUIRE n.{key_of(label)} IS UNIQUE"
+            name = f"kgtool_{label.lower()}"
+            scope = f"IF NOT EXISTS FOR (n:{self._kgtool_label(label)})"
+            statements[name] = f"CREATE CONSTRAINT {name} {scope} REQUIRE n.{key_of(label)} IS UNIQUE"
             if "run" in properties:
-                statements[f"{name}_run"] = f"INDEX % {nodes} ON n.run"
-        return {name: "CREATE " + text.replace("%", f"{name} IF NOT EXISTS") for name, text in statements.items()}
+                statements[f"{name}_run"] = f"CREATE INDEX {name}_run {scope} ON n.run"
+        return statements
 
     def _create_schema(self) -> None:
         with self._transaction():
-            for name, statement in self._schema().items():
-                if name != "kgtool_embedding":
-                    self._write(statement, {})
+            for statement in self._schema_statements().values():
+                self._write(statement, {})
+
+    def _create_vector_index(self) -> None:
+        self._write(
+            f"CREATE VECTOR INDEX {VECTOR_INDEX} IF NOT EXISTS FOR (n:KgtoolConcept) ON n.embedding "
+            f"OPTIONS {{indexConfig: {{`vector.dimensions`: {DIMENSIONS}, `vector.similarity_function`: 'cosine'}}}}",
+            {},
+        )
+
+    def _drop_schema(self) -> None:
+        kgtool_names = {*self._schema_statements(), VECTOR_INDEX}
+        for kind, plural in (("CONSTRAINT", "CONSTRAINTS"), ("INDEX", "INDEXES")):
+            for (name,) in self._write(f"SHOW {plural} YIELD name", {}):
+                if name in kgtool_names:
+                    self._write(f"DROP {kind} {name}", {})
 
     @contextmanager
     def _session(self, *, write: bool) -> Iterator[neo4j.Session]:
-        self._ids.clear()  # An id may be given to another node once its own is deleted.
+        """Open a session, and turn the driver's errors into messages for the user."""
+        self._element_ids.clear()  # An id may be given to another node once its own is deleted.
         mode = neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS
         try:
-            with self._driver.session(database=self._database, default_access_mode=mode, fetch_size=5000) as session:
+            with self._driver.session(
+                database=self._database, default_access_mode=mode, fetch_size=FETCH_ROWS
+            ) as session:
                 yield session
         except AuthError:
             raise KgtoolError(
@@ -131,6 +160,12 @@ class Neo4jStore(Store):
             raise KgtoolError(f"{self.address}: {error.message}") from None
         except DriverError:
             raise KgtoolError(f"{self.address}: Neo4j cannot be reached. Start it, or correct --graph.") from None
+
+    @contextmanager
+    def _autocommit(self) -> Iterator[None]:
+        """Open a scope for `_write` in which each statement commits by itself, as batched statements must."""
+        with self._session(write=True) as self._writer:
+            yield
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
@@ -145,62 +180,77 @@ class Neo4jStore(Store):
         return self._writer.run(text, parameters).values()
 
     def _change(self, match: str, change: str, parameters: Properties, *, batched: bool) -> None:
-        """Apply `change` to each `x` that `match` finds."""
+        """Apply `change` to each `x` that `match` finds. If `batched`, this needs `_autocommit`."""
         body = f"CALL (x) {{ {change} }} IN TRANSACTIONS OF {BATCH_ROWS} ROWS" if batched else change
         self._write(f"{match} {body}", parameters)
 
-    def _replace_layers(self, layers: Mapping[str, pl.DataFrame | None], stored: Any, *, batched: bool) -> None:
-        stale = sorted(layers.keys() & stored)
-        if sources := [name for name in stale if name != VECTORS]:
-            match = "MATCH (:KgtoolConcept)-[x]->() WHERE x.kgtool AND x.source IN $sources"
-            self._change(match, "DELETE x", {"sources": sources}, batched=batched)
-        if VECTORS in stale:
-            self._write("DROP INDEX kgtool_embedding IF EXISTS", {})
-            self._change(
-                "MATCH (x:KgtoolConcept) WHERE x.embedding IS NOT NULL", "REMOVE x.embedding", {}, batched=True
-            )
-        self._add_edges({name: rows for name, rows in layers.items() if name != VECTORS and rows is not None})
-        if (vectors := layers.get(VECTORS)) is not None:
+    def _replace_layers(
+        self, layers: Mapping[str, pl.DataFrame | None], *, stored: Collection[str], batched: bool
+    ) -> None:
+        """Write `layers`, after deleting the older rows of those whose names are in `stored`."""
+        stale = sorted(name for name in layers if name in stored)
+        self._delete_layers(stale, batched=batched)
+        self._add_edges(layers)
+        vectors = layers.get(VECTORS)
+        if vectors is not None:
             self._add_vectors(vectors)
         if stale:
-            unused = "NOT (x)--() AND size(keys(x)) = 2 AND size(labels(x)) = 2"  # Only `name` and `kgtool` are left.
+            # No link, no property but `name` and `kgtool`, and no label but kgtool's two.
+            unused = "NOT (x)--() AND size(keys(x)) = 2 AND size(labels(x)) = 2"
             self._change(f"MATCH (x:KgtoolConcept) WHERE {unused}", "DELETE x", {}, batched=batched)
 
-    def _send(self, text: str, rows: pl.DataFrame) -> list[Any]:
-        """Run `text` for each row `i`. Columns travel as parallel lists, which cost far less than a map a row."""
-        parts = (part.to_dict(as_series=False) for part in rows.iter_slices(BATCH_ROWS))
-        unwind = f"UNWIND range(0, size(${rows.columns[0]}) - 1) AS i"
-        return [row for part in parts for row in self._write(f"{unwind} {text}", part)]
+    def _delete_layers(self, names: list[str], *, batched: bool) -> None:
+        sources = [name for name in names if name != VECTORS]
+        if sources:
+            match = "MATCH (:KgtoolConcept)-[x]->() WHERE x.kgtool AND x.source IN $sources"
+            self._change(match, "DELETE x", {"sources": sources}, batched=batched)
+        if VECTORS in names:
+            self._write(f"DROP INDEX {VECTOR_INDEX} IF EXISTS", {})
+            match = "MATCH (x:KgtoolConcept) WHERE x.embedding IS NOT NULL"
+            self._change(match, "REMOVE x.embedding", {}, batched=True)
 
-    def _ids_of(self, label: str, keys: pl.Series) -> dict[str, str]:
-        """Element ids by key, for those of `keys` that exist. Finding a node by its id skips the index."""
-        known = self._ids.setdefault(label, {})
-        find = f"MATCH (n:{self._ours(label)} {{{key_of(label)}: $key[i]}}) RETURN $key[i], elementId(n)"
-        known.update(self._send(find, _without(keys, known).unique().to_frame("key")))
-        return known
+    def _write_each(self, text: str, rows: pl.DataFrame) -> list[Any]:
+        """Run `text` for each of `rows`, whose cells it reads as `$column[i]`, and return all the results.
+
+        Columns travel as parallel lists, which cost far less than a map for each row.
+        """
+        statement = f"UNWIND range(0, size(${rows.columns[0]}) - 1) AS i {text}"
+        results = []
+        for batch in rows.iter_slices(BATCH_ROWS):
+            results += self._write(statement, batch.to_dict(as_series=False))
+        return results
+
+    def _look_up_ids(self, label: str, keys: pl.Series) -> dict[str, str]:
+        """Return element ids by key, covering those of `keys` that exist. Finding a node by its id skips the index."""
+        ids = self._element_ids.setdefault(label, {})
+        text = f"MATCH (n:{self._kgtool_label(label)} {{{key_of(label)}: $key[i]}}) RETURN $key[i], elementId(n)"
+        ids.update(self._write_each(text, _without(keys, ids).unique().to_frame("key")))
+        return ids
 
     def _add_nodes(self, label: str, rows: pl.DataFrame) -> None:
-        text = f"CREATE (n:{label}:{self._ours(label)} {_properties(rows.columns)}) RETURN elementId(n)"
-        ids = [found for (found,) in self._send(text, rows)]
-        self._ids.setdefault(label, {}).update(zip(rows[key_of(label)], ids, strict=True))
+        text = f"CREATE (n:{label}:{self._kgtool_label(label)} {_property_map(rows.columns)}) RETURN elementId(n)"
+        ids = [element_id for (element_id,) in self._write_each(text, rows)]
+        self._element_ids.setdefault(label, {}).update(zip(rows[key_of(label)], ids, strict=True))
 
     def _add_links(self, kind: str, rows: pl.DataFrame) -> None:
         import polars as pl
 
-        labels, properties = LINKS[kind][:2], LINKS[kind][2]
-        ends = {
-            end: pl.Series(map(self._ids_of(label, rows[end]).get, rows[end]))
-            for end, label in zip(("start", "end"), labels, strict=True)
-        }
-        self._send(
+        def ids_of(label: str, keys: pl.Series) -> pl.Series:
+            ids = self._look_up_ids(label, keys)
+            return pl.Series([ids.get(key) for key in keys])
+
+        link_type = LINKS[kind]
+        self._write_each(
             "MATCH (a) WHERE elementId(a) = $start[i] MATCH (b) WHERE elementId(b) = $end[i] "
-            f"CREATE (a)-[:`{kind}` {_properties(list(properties))}]->(b)",
-            rows.with_columns(**ends),
+            f"CREATE (a)-[:`{kind}` {_property_map(link_type.properties)}]->(b)",
+            rows.with_columns(start=ids_of(link_type.start, rows["start"]), end=ids_of(link_type.end, rows["end"])),
         )
 
     def _add_concepts(self, names: pl.Series) -> None:
-        existing = self._ids_of("Concept", names) if self._write("MATCH (c:KgtoolConcept) RETURN 1 LIMIT 1", {}) else {}
-        self._add_nodes("Concept", _without(names, existing).to_frame("name"))
+        has_concepts = self._write("MATCH (c:KgtoolConcept) RETURN 1 LIMIT 1", {})
+        if has_concepts:  # A first load is spared looking up every name.
+            names = _without(names, self._look_up_ids("Concept", names))
+        self._add_nodes("Concept", names.to_frame("name"))
 
     def _add_vectors(self, vectors: pl.DataFrame) -> None:
         from kgtool_support.progress import progress
@@ -211,27 +261,36 @@ class Neo4jStore(Store):
             "CALL db.create.setNodeVectorProperty(c, 'embedding', $embedding[i])"
         )
         with progress(desc="Storing vectors", total=len(vectors), unit_scale=True) as bar:
-            for part in vectors.iter_slices(BATCH_VECTORS):
-                self._send(text, part)
-                bar.update(len(part))
-        self._write(self._schema()["kgtool_embedding"], {})  # Last: Neo4j then fills it in the background.
+            for batch in vectors.iter_slices(BATCH_VECTORS):
+                self._write_each(text, batch)
+                bar.update(len(batch))
+        self._create_vector_index()  # Last: Neo4j then fills it in the background.
 
 
-def _without(keys: pl.Series, known: Container[str]) -> pl.Series:
+def _without(keys: pl.Series, excluded: Container[str]) -> pl.Series:
     import polars as pl
 
-    return keys.filter(pl.Series([key not in known for key in keys], dtype=pl.Boolean))
+    return keys.filter(pl.Series([key not in excluded for key in keys], dtype=pl.Boolean))
 
 
-def _properties(names: list[str]) -> str:
-    return "{" + "".join(f"{name}: ${name}[i], " for name in names) + "kgtool: true}"
+def _property_map(names: Collection[str]) -> str:
+    """Return the Cypher map that takes each property from row `i`, and marks the node or link as kgtool's.
+
+    >>> _property_map(["weight"])
+    '{weight: $weight[i], kgtool: true}'
+    """
+    entries = [f"{name}: ${name}[i]" for name in names]
+    return "{" + ", ".join([*entries, "kgtool: true"]) + "}"
 
 
 def _plain(value: Any) -> Any:
+    """Turn a node into its properties, a link into those and its `type`, and a path into lists of both."""
     if isinstance(value, neo4j.graph.Path):
         return {"nodes": _plain(list(value.nodes)), "relationships": _plain(list(value.relationships))}
     if isinstance(value, neo4j.graph.Relationship):
         return {"type": value.type, **value}
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list) else value
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return value
