@@ -1,4 +1,4 @@
-"""Keeps a store, the local copies of its layers and their index in step."""
+"""Keep a store, the local copies of its layers and their index in step."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kg.edges import Assertion
-from kg.index.cache import LayerCache, edge_frame, fingerprint
+from kg.index.cache import LayerCache, edge_frame, layer_fingerprint
 from kg.sources import household, own
 from kg.stores import Store
 from kg.stores.base import BULK_LAYERS, State
@@ -26,57 +26,70 @@ class Plan:
     """What the store holds, and what it should hold given this kgtool's household graph and this user's file."""
 
     stored: State | None
+    """None if the store holds nothing of kgtool's."""
     wanted: State
-    fresh: Mapping[str, pl.DataFrame]
-    """Layers that are in neither the store nor the shelf."""
+    new_layers: Mapping[str, pl.DataFrame]
+    """The rows of layers that were just loaded or changed, and so may be in neither the store nor the cache."""
 
 
 class Synchroniser:
+    """Works out which knowledge a store should hold, and brings the store and the local index into line with it.
+
+    One process at a time does so for each `home`; the others wait.
+    """
+
     def __init__(self, store: Store, home: Path, *, embedded: bool) -> None:
-        self._store, self._shelf, self._embedded = store, LayerCache(home), embedded
-        self._key = "embedded" if embedded else store.address  # A home that is moved keeps its embedded graph.
-        self._own_file, self._lock = home / "knowledge.json", home / "knowledge.lock"
+        self._store = store
+        self._cache = LayerCache(home)
+        self._embedded = embedded
+        self._address = "embedded" if embedded else store.address  # A home that is moved keeps its embedded graph.
+        self._user_file = home / "knowledge.json"
+        self._lock = home / "knowledge.lock"
 
     @property
     def unloaded(self) -> bool:
-        return self._shelf.remembered(self._key) == {} and self._store.state() is None
+        """Whether the user emptied the store with `clear`, and nothing has filled it since."""
+        return self._cache.recorded_layers(self._address) == {} and self._store.state() is None
 
-    def own_changes(self) -> list[own.Change]:
-        return own.load(self._own_file)
+    def user_changes(self) -> list[own.Change]:
+        """Return the last change that the user made to each edge, from the file in kgtool's home."""
+        return own.load(self._user_file)
 
     @contextmanager
     def index_folder(self) -> Iterator[tuple[Path, Mapping[str, str]]]:
-        """The index of the current knowledge, and its layers. Reading never writes to the store."""
+        """Yield the folder of the current knowledge's index, built if need be, and its layers' fingerprints by name.
+
+        The store is never written to. Open the index inside the block, where no other process can delete it.
+        """
         with locked(self._lock):
             plan = self._plan({}, [])
-            self._shelf.build_index(plan.wanted.layers, lambda name: self._rows(name, plan))
-            yield self._shelf.index_folder(plan.wanted.layers), plan.wanted.layers
+            self._build_index(plan)
+            yield self._cache.index_folder(plan.wanted.layers), plan.wanted.layers
 
     def update(
         self, loaded: Mapping[str, pl.DataFrame] | None = None, changes: list[own.Change] | None = None
     ) -> State:
-        """Bring the store up to date, with newly `loaded` layers and the user's new `changes`."""
+        """Bring the store up to date, with any newly `loaded` layers and the user's new `changes`; return its state.
+
+        A store that is up to date is not written to. Raises `KgtoolError` if an earlier load has not finished,
+        unless `loaded` is given.
+        """
         with locked(self._lock):
             plan = self._plan(loaded or {}, changes or [])
             if changes:
-                own.save(self._own_file, [*self.own_changes(), *changes])
-                plan = replace(plan, wanted=self._having_own_file(plan.wanted))
-            stored, wanted = plan.stored or State(""), plan.wanted
-            if wanted != stored:
-                changed = {name for name, _ in wanted.layers.items() ^ stored.layers.items()} | {*stored.loading}
-                rows = {name: self._rows(name, plan) if name in wanted.layers else None for name in changed}
-                for name in changed & wanted.layers.keys():
-                    self._shelf.put(wanted.layers[name], rows[name])  # type: ignore[arg-type]
-                self._shelf.build_index(wanted.layers, lambda name: self._rows(name, plan))
-                self._store.replace(rows, wanted)
-            if self._shelf.remembered(self._key) != wanted.layers:
-                self._shelf.remember(self._key, wanted.layers)
-            return wanted
+                own.save(self._user_file, [*self.user_changes(), *changes])
+                plan = replace(plan, wanted=self._with_user_file(plan.wanted))
+            if plan.wanted != plan.stored:
+                self._carry_out(plan)
+            if self._cache.recorded_layers(self._address) != plan.wanted.layers:
+                self._cache.record_layers(self._address, plan.wanted.layers)
+            return plan.wanted
 
     def clear(self) -> None:
+        """Remove kgtool's nodes from the store, and the local copies that no other graph uses."""
         with locked(self._lock):
             self._store.clear()
-            self._shelf.remember(self._key, {})
+            self._cache.record_layers(self._address, {})
 
     def _plan(self, loaded: Mapping[str, pl.DataFrame], changes: list[own.Change]) -> Plan:
         stored = self._store.state()
@@ -85,37 +98,79 @@ class Synchroniser:
                 f"{self._store.address}: a load of {' and '.join(stored.loading)} has not finished. Wait for it, or "
                 "run the same `kgtool load-conceptnet` again to complete it."
             )
-        state = stored or State(uuid.uuid4().hex, self._kept_layers())
-        layers = {name: mark for name, mark in state.layers.items() if name not in state.loading}
-        layers |= {"household": household.fingerprint()} | {name: fingerprint(rows) for name, rows in loaded.items()}
-        plan = Plan(stored, self._having_own_file(replace(state, layers=layers, loading=[])), loaded)
-        if plan.wanted.own_files != state.own_files:
-            changes = [*self.own_changes(), *changes]
-        if not changes:
-            return plan
-        # The graph may hold other people's assertions too, so ours are applied on top of it.
-        theirs = map(Assertion._make, self._rows("user", plan).iter_rows()) if "user" in layers else ()
-        rows = edge_frame(own.applied(changes, theirs))
-        return Plan(stored, replace(plan.wanted, layers=layers | {"user": fingerprint(rows)}), {**loaded, "user": rows})
+        current = stored or State(id=uuid.uuid4().hex, layers=self._recoverable_layers())
+        layers = {name: fingerprint for name, fingerprint in current.layers.items() if name not in current.loading}
+        layers["household"] = household.fingerprint()
+        layers |= {name: layer_fingerprint(rows) for name, rows in loaded.items()}
+        wanted = self._with_user_file(replace(current, layers=layers, loading=[]))
+        plan = Plan(stored=stored, wanted=wanted, new_layers=loaded)
 
-    def _having_own_file(self, state: State) -> State:
-        if not self._own_file.exists():
+        user_file_is_new = wanted.own_files != current.own_files
+        if user_file_is_new:
+            changes = [*self.user_changes(), *changes]
+        return self._with_changes(plan, changes) if changes else plan
+
+    def _with_changes(self, plan: Plan, changes: list[own.Change]) -> Plan:
+        """Apply changes on top of the plan's `user` layer, which in a shared graph holds other people's edges too."""
+        existing = []
+        if "user" in plan.wanted.layers:
+            existing = [Assertion(*row) for row in self._rows("user", plan).iter_rows()]
+        rows = edge_frame(own.apply_changes(changes, existing))
+        wanted = replace(plan.wanted, layers=plan.wanted.layers | {"user": layer_fingerprint(rows)})
+        return replace(plan, wanted=wanted, new_layers={**plan.new_layers, "user": rows})
+
+    def _with_user_file(self, state: State) -> State:
+        """Return `state` with the user's file, as it is now, listed among those that it has taken in."""
+        if not self._user_file.exists():
             return state
-        return replace(state, own_files=sorted({*state.own_files, digest(self._own_file.read_bytes())}))
+        return replace(state, own_files=sorted({*state.own_files, digest(self._user_file.read_bytes())}))
 
-    def _kept_layers(self) -> dict[str, str]:
-        """What an embedded graph held before its file went missing."""
-        kept = self._shelf.remembered(self._key) if self._embedded else None
-        return {name: mark for name, mark in (kept or {}).items() if name in BULK_LAYERS and self._shelf.has(mark)}
+    def _recoverable_layers(self) -> dict[str, str]:
+        """Return the bulk layers that an embedded graph held before its file went missing, where copies remain."""
+        if not self._embedded:
+            return {}
+        recorded = self._cache.recorded_layers(self._address) or {}
+        return {
+            name: fingerprint
+            for name, fingerprint in recorded.items()
+            if name in BULK_LAYERS and self._cache.has(fingerprint)
+        }
+
+    def _carry_out(self, plan: Plan) -> None:
+        """Cache the layers that change and build the index; then, last of all, write the store."""
+        replacements: dict[str, pl.DataFrame | None] = {}
+        for name in _changed_layers(plan):
+            if name in plan.wanted.layers:
+                rows = self._rows(name, plan)
+                self._cache.put(plan.wanted.layers[name], rows)
+                replacements[name] = rows
+            else:
+                replacements[name] = None
+        self._build_index(plan)
+        self._store.replace(replacements, plan.wanted)
+
+    def _build_index(self, plan: Plan) -> None:
+        self._cache.build_index(plan.wanted.layers, lambda name: self._rows(name, plan))
 
     def _rows(self, name: str, plan: Plan) -> pl.DataFrame:
-        if name in plan.fresh:
-            return plan.fresh[name]
+        """Return the rows of a wanted layer. They are read from the store only if there is no local copy."""
+        if name in plan.new_layers:
+            return plan.new_layers[name]
         if name == "household":
             return edge_frame(household.assertions())
-        if not self._shelf.has(mark := plan.wanted.layers[name]):
+        fingerprint = plan.wanted.layers[name]
+        if not self._cache.has(fingerprint):
             rows = self._store.read_layer(name)
             if self._store.state() != plan.stored:
                 raise KgtoolError(f"{self._store.address}: the knowledge changed while it was read. Try again.")
-            self._shelf.put(mark, rows)
-        return self._shelf.get(mark)
+            self._cache.put(fingerprint, rows)
+        return self._cache.get(fingerprint)
+
+
+def _changed_layers(plan: Plan) -> set[str]:
+    """Return the names of the layers that are added, removed or altered, or that a load left half written."""
+    if plan.stored is None:
+        return set(plan.wanted.layers)
+    stored, wanted = plan.stored.layers, plan.wanted.layers
+    differing = {name for name in stored.keys() | wanted.keys() if stored.get(name) != wanted.get(name)}
+    return differing.union(plan.stored.loading)

@@ -14,20 +14,24 @@ from kgtool_support.progress import progress
 
 ATTEMPTS_WITHOUT_PROGRESS = 4
 TIMEOUT_S = 30
-MAX_BYTES = 64 << 30
+BACKOFF_S = 0.25  # Times the square of the number of failures in a row.
+BLOCK_BYTES = 1 << 16
+MAX_BYTES = 64 << 30  # Stops a server that never ends from filling the disk.
 
 
 @dataclass(frozen=True)
 class Remote:
-    """A file's address, and what is known of its content."""
+    """A file's address, with its size in bytes and its SHA-256 where they are known."""
 
     url: str
     size: int | None = None
     sha256: str | None = None
 
     def __str__(self) -> str:
-        parts = urlsplit(self.url)  # Credentials and signed queries stay out of messages.
-        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+        """Return the address for messages, without credentials or a signed query."""
+        parts = urlsplit(self.url)
+        host = parts.netloc.rpartition("@")[2]
+        return f"{parts.scheme}://{host}{parts.path}"
 
 
 ASSERTIONS = Remote(
@@ -40,9 +44,14 @@ NUMBERBATCH = Remote("https://conceptnet.s3.amazonaws.com/downloads/2019/numberb
 
 
 def fetch(remote: Remote, folder: Path) -> Path:
-    """The local copy of `remote`, downloaded unless it is there. Proxies come from the environment."""
+    """Return the copy of `remote` in `folder`, downloading it unless it is there. Proxies come from the environment.
+
+    Raises `KgtoolError` if the download fails, and the next call resumes it; or if the size or SHA-256 is wrong, and
+    the next call starts again.
+    """
     folder.mkdir(parents=True, exist_ok=True)
-    target = folder / f"{digest(remote.url)[:8]}-{PurePosixPath(urlsplit(remote.url).path).name}"
+    name = PurePosixPath(urlsplit(remote.url).path).name
+    target = folder / f"{digest(remote.url)[:8]}-{name}"
     partial = target.with_name(target.name + ".part")
     with locked(folder / "lock"):
         if not target.exists():
@@ -53,52 +62,73 @@ def fetch(remote: Remote, folder: Path) -> Path:
 
 
 def _download(remote: Remote, partial: Path) -> None:
+    """Complete `partial`, trying again for as long as the attempts make progress."""
     partial.touch()
-    failures, furthest = 0, partial.stat().st_size
+    failures = 0
+    largest_size = partial.stat().st_size
     while True:
         try:
             return _append_rest(remote, partial)
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
-            failures = 0 if partial.stat().st_size > furthest else failures + 1
-            furthest = max(furthest, partial.stat().st_size)
+            size = partial.stat().st_size
+            failures = 0 if size > largest_size else failures + 1
+            largest_size = max(largest_size, size)
             if failures == ATTEMPTS_WITHOUT_PROGRESS:
                 raise KgtoolError(
                     f"{remote}: the download failed ({type(error).__name__}). Check the connection and HTTPS_PROXY, "
                     "then run the command again to resume; or download the file and give its path."
                 ) from None
-            time.sleep(0.25 * failures**2)
+            time.sleep(BACKOFF_S * failures**2)
 
 
 def _append_rest(remote: Remote, partial: Path) -> None:
-    etag = partial.with_suffix(".etag")
-    headers = {"Accept-Encoding": "identity"}
-    if have := partial.stat().st_size:
-        # If-Range makes the server start over, rather than splice two versions of a file that has changed.
-        headers |= {"Range": f"bytes={have}-"} | ({"If-Range": etag.read_text()} if etag.exists() else {})
+    """Make one request for the bytes that `partial` lacks."""
+    etag_file = partial.with_suffix(".etag")
+    offset = partial.stat().st_size
+    headers = _request_headers(offset, etag_file)
     with requests.get(remote.url, headers=headers, stream=True, timeout=TIMEOUT_S) as response:
-        if response.status_code == requests.codes.range_not_satisfiable:
-            return
-        if 400 <= response.status_code < 500:
-            raise KgtoolError(f"{remote}: the server answered {response.status_code}. Check the address.")
+        status = response.status_code
+        if status == requests.codes.range_not_satisfiable:
+            return  # No byte is left to fetch.
+        if 400 <= status < 500:
+            raise KgtoolError(f"{remote}: the server answered {status}. Check the address.")
         response.raise_for_status()
         if "ETag" in response.headers:
-            etag.write_text(response.headers["ETag"])
-        have *= response.status_code == requests.codes.partial_content
-        total = have + int(response.headers.get("Content-Length", 0)) or None
-        with (
-            partial.open("ab" if have else "wb") as file,
-            progress(desc=partial.stem, initial=have, total=total, unit="B", unit_scale=True) as bar,
-        ):
-            for block in response.raw.stream(1 << 16, decode_content=False):
-                bar.update(file.write(block))
-                if file.tell() > MAX_BYTES:
-                    raise KgtoolError(f"{remote}: the file is past the limit of {MAX_BYTES >> 30} GB.")
-    etag.unlink(missing_ok=True)
+            etag_file.write_text(response.headers["ETag"])
+        if status != requests.codes.partial_content:
+            offset = 0  # The server is sending the whole file.
+        _save_body(remote, response, partial, offset)
+    etag_file.unlink(missing_ok=True)
+
+
+def _request_headers(offset: int, etag_file: Path) -> dict[str, str]:
+    headers = {"Accept-Encoding": "identity"}
+    if offset:
+        headers["Range"] = f"bytes={offset}-"
+        if etag_file.exists():
+            # This makes the server start over, rather than splice two versions of a file that has changed.
+            headers["If-Range"] = etag_file.read_text()
+    return headers
+
+
+def _save_body(remote: Remote, response: requests.Response, partial: Path, offset: int) -> None:
+    """Append a response to `partial`, or overwrite that file if `offset` is 0."""
+    total = offset + int(response.headers.get("Content-Length", 0))
+    with (
+        partial.open("ab" if offset else "wb") as file,
+        progress(desc=partial.stem, initial=offset, total=total or None, unit="B", unit_scale=True) as bar,
+    ):
+        for block in response.raw.stream(BLOCK_BYTES, decode_content=False):
+            file.write(block)
+            bar.update(len(block))
+            if file.tell() > MAX_BYTES:
+                raise KgtoolError(f"{remote}: the file is past the limit of {MAX_BYTES >> 30} GB.")
 
 
 def _verify(remote: Remote, partial: Path) -> None:
+    """Delete `partial` and raise `KgtoolError` if it differs from what is known of `remote`."""
     size = partial.stat().st_size
-    if remote.size not in (None, size):
+    if remote.size is not None and size != remote.size:
         fault = f"has {size:,} bytes, not {remote.size:,}"
     elif remote.sha256 and file_digest(partial) != remote.sha256:
         fault = "does not match its SHA-256"

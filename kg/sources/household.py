@@ -5,62 +5,91 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import combinations, product
 from pathlib import Path
+from typing import Any
 
 from kg.edges import Assertion
 from kg.terms import to_term
 from kgtool_support.files import digest
 
 FILE = Path(__file__).with_name("household.toml")
+STRONG = 2.0
+WEAK = 1.0
 CLASS_FIELDS = {
-    "is_a": ("IsA", 2.0),
-    "often": ("ReceivesAction", 2.0),
-    "sometimes": ("ReceivesAction", 1.0),
-    "never": ("NotReceivesAction", 2.0),
-    "used_for": ("UsedFor", 2.0),
-    "looks": ("HasProperty", 1.0),
-    "at": ("AtLocation", 1.0),
+    "is_a": ("IsA", STRONG),
+    "often": ("ReceivesAction", STRONG),
+    "sometimes": ("ReceivesAction", WEAK),
+    "never": ("NotReceivesAction", STRONG),
+    "used_for": ("UsedFor", STRONG),
+    "looks": ("HasProperty", WEAK),
+    "at": ("AtLocation", WEAK),
 }
+"""The relation and the weight of the edges that each field of a class gives."""
+
 EPISODE = "handling_something"
+"""The term for one spell of work with an object. Its edges say which actions start and end such a spell."""
+
 NAMEABLE_CLASSES = frozenset({"cable", "paper"})
+"""Classes whose names are also everyday names for an object."""
 
 
 @cache
 def fingerprint() -> str:
+    """Return a digest that changes whenever the file or `CLASS_FIELDS` does."""
     return digest(FILE.read_text("utf-8"), CLASS_FIELDS)
 
 
 @cache
 def assertions() -> tuple[Assertion, ...]:
-    stated = sorted(_stated(tomllib.loads(FILE.read_text("utf-8"))))  # Of two weights for an edge, the larger stays.
-    weights = {(to_term(start), relation, to_term(end)): weight for start, relation, end, weight in stated}
+    """Return the household graph's edges, sorted. An edge that the file states twice keeps the larger weight."""
+    document = tomllib.loads(FILE.read_text("utf-8"))
+    stated = [*_class_edges(document), *_word_edges(document), *_routine_edges(document), *_episode_edges(document)]
+    weights = {}
+    for edge in sorted(stated):  # Sorted, so that the larger weight is assigned last.
+        weights[to_term(edge.start), edge.relation, to_term(edge.end)] = edge.weight
     return tuple(Assertion(*key, weight) for key, weight in sorted(weights.items()))
 
 
 @cache
 def verbs() -> frozenset[str]:
+    """Return every action that is done to a household object, or that one is used for."""
     return frozenset(edge.end for edge in assertions() if edge.relation in ("ReceivesAction", "UsedFor"))
 
 
 @cache
 def classes() -> frozenset[str]:
-    """Names that group things, and that nobody would call a thing by."""
+    """Return the terms that only group objects, such as `lidded_container`, and so make poor labels."""
     return frozenset(edge.end for edge in assertions() if edge.relation == "IsA") - NAMEABLE_CLASSES
 
 
-def _stated(document: dict) -> Iterator[tuple[str, str, str, float]]:
+def _class_edges(document: dict[str, Any]) -> Iterator[Assertion]:
     for name, fields in document["classes"].items():
-        for field, ends in fields.items():
+        for field, words in fields.items():
             if field == "members":
-                yield from ((member, "IsA", name, 2.0) for member in ends)
+                yield from (Assertion(word, "IsA", name, STRONG) for word in words)
             else:
                 relation, weight = CLASS_FIELDS[field]
-                yield from ((name, relation, end, weight) for end in ends)
+                yield from (Assertion(name, relation, word, weight) for word in words)
+
+
+def _word_edges(document: dict[str, Any]) -> Iterator[Assertion]:
+    """Link narrower verbs and synonyms to the words that the classes use."""
     for table, relation in (("manners", "MannerOf"), ("synonyms", "Synonym")):
-        yield from ((word, relation, key, 2.0) for key, words in document[table].items() for word in words)
+        for main_word, words in document[table].items():
+            yield from (Assertion(word, relation, main_word, STRONG) for word in words)
+
+
+def _routine_edges(document: dict[str, Any]) -> Iterator[Assertion]:
+    """Link each action of a routine to those of every earlier step, most strongly to the step just before."""
     for steps in document["routines"].values():
-        for (early, before), (late, after) in combinations(enumerate(steps), 2):
-            yield from ((b, "HasPrerequisite", a, 1.0 + (late == early + 1)) for a, b in product(before, after))
+        for earlier, later in combinations(range(len(steps)), 2):
+            weight = STRONG if later == earlier + 1 else WEAK
+            for prerequisite, action in product(steps[earlier], steps[later]):
+                yield Assertion(action, "HasPrerequisite", prerequisite, weight)
+
+
+def _episode_edges(document: dict[str, Any]) -> Iterator[Assertion]:
+    """Say how work with one object starts and ends, and what that does to the hands."""
     for relation, actions in document["episode"].items():
-        yield from ((EPISODE, relation, action, 2.0) for action in actions)
+        yield from (Assertion(EPISODE, relation, action, STRONG) for action in actions)
     for effect, actions in document["effects"].items():
-        yield from ((action, "Causes", effect, 2.0) for action in actions)
+        yield from (Assertion(action, "Causes", effect, STRONG) for action in actions)
