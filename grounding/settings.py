@@ -25,8 +25,8 @@ class PerceptionSettings:
     model: str = "ViT-B-16-SigLIP2"
     """An open_clip model name, or `local-dir:FOLDER`."""
     pretrained: str = "webli"
-    precision: Literal["auto", "float", "fp32", "bf16", "fp16", "int8"] = "auto"
-    """`auto` is the quickest that the machine has; `float` is the same without int8."""
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    """`auto` is the quickest that the machine has."""
     moments_per_s: float = 1.5
     views: tuple[View, ...] = (View(focus=0.12), View(focus=0.2), View(crop=0.7))
     resting_point: tuple[float, float] = (0.5, 0.6)

@@ -54,7 +54,7 @@ class ClipFeatures:
         from torchvision.models.video import S3D_Weights, s3d
 
         from grounding.actions.s3dg import S3DG, load_strictly
-        from grounding.objects.image_text_model import choose_device
+        from grounding.devices import choose_device
 
         device = choose_device(self._device)
         if self._kind == "s3dg":

@@ -12,9 +12,8 @@ from skimage import data as photographs
 from grounding import S3DG, Recording, Span, Vocabulary
 from grounding.actions.s3dg import _space_to_depth
 from grounding.cache import EmbeddingCache
-from grounding.objects import int8
 from grounding.objects.encoder import ImageEncoder, cropped
-from grounding.objects.image_text_model import ImageTextModel, choose_precision
+from grounding.objects.image_text_model import ImageTextModel
 from grounding.settings import View
 from kg import KgtoolError
 from study import Recognizer
@@ -44,24 +43,6 @@ def test_unbiased_pooling_is_siglips_own(siglip):
 def test_bf16_stays_close_to_fp32(clip):
     half = ImageTextModel("ViT-B-32-quickgelu", "openai", device="cpu", precision="bf16")
     assert (half.images(PICTURES[:1]) * clip.images(PICTURES[:1])).sum() > 0.99
-
-
-@pytest.mark.skipif(not int8.is_supported(torch.device("cpu")), reason="needs an x86 processor with AVX2")
-@pytest.mark.parametrize(
-    ("reference", "model"), [("clip", ("ViT-B-32-quickgelu", "openai")), ("siglip", ("ViT-B-16-SigLIP2", "webli"))]
-)
-def test_int8_stays_close_to_fp32_whatever_the_batch(request, reference, model):
-    exact, quick = request.getfixturevalue(reference), ImageTextModel(*model, device="cpu", precision="int8")
-    for tower, inputs in (("images", PICTURES), ("texts", ["a cup", "a much longer description of a sleepy cat"])):
-        together = getattr(quick, tower)(inputs)
-        assert (together * getattr(exact, tower)(inputs)).sum(axis=1).min() > 0.99
-        np.testing.assert_allclose(getattr(quick, tower)(inputs[:1]), together[:1], atol=1e-5)
-    assert not np.allclose(quick.images(PICTURES), exact.images(PICTURES), atol=1e-4)
-
-
-def test_int8_is_refused_where_it_cannot_run():
-    with pytest.raises(KgtoolError, match="needs --device cpu"):
-        choose_precision("int8", torch.device("meta"))
 
 
 @pytest.mark.parametrize("preset", ["best", "fast"])
