@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.common import DATA, extract_home, show
 from study import PRESETS, Recognizer, Settings, read_manifest, read_vocabulary, recordings_of, train
-from study.evaluation.evaluation import Guess, majority, trimmed_scores, untrimmed_scores
+from study.evaluation.scores import Guess, commonest_pair, trimmed_scores, untrimmed_scores
 from study.inputs.manifest import ManifestRow, untrimmed
 
 FOLDS = 8
@@ -27,13 +27,13 @@ class Bench:
         self.rows = read_manifest(DATA / self.name / "manifest.csv")
         self.vocabulary = read_vocabulary(DATA / self.name / "verbs.txt", DATA / self.name / "nouns.txt")
         self.groups = sorted(set(map(self.group, self.rows)))
-        self.recognizer = Recognizer(self.vocabulary, announce=False)
+        self.recognizer = Recognizer(self.vocabulary)
 
     def group(self, row: ManifestRow) -> str:
         return row.subject if self.name == "egtea" else row.name
 
     def using(self, settings: Settings) -> Recognizer:
-        self.recognizer = self.recognizer.but(settings=settings)
+        self.recognizer = self.recognizer.replace(settings=settings)
         return self.recognizer
 
     def plain(self, settings: Settings) -> Iterator[tuple[Recognizer, list[ManifestRow]]]:
@@ -46,7 +46,7 @@ class Bench:
         for fold in range(min(folds, len(self.groups))):
             left_out = self.groups[fold::folds]
             adapter = train(recognizer, [row for row in self.rows if self.group(row) not in left_out], **options)
-            yield recognizer.but(adapter=adapter), [row for row in self.rows if self.group(row) in left_out]
+            yield recognizer.replace(adapter=adapter), [row for row in self.rows if self.group(row) in left_out]
 
     def score(self, title: str, parts: Iterator[tuple[Recognizer, list[ManifestRow]]], *, whole: bool = False) -> None:
         cases, timelines, grouped = [], [], []
@@ -54,7 +54,9 @@ class Bench:
             recordings, numbers = recordings_of(rows)
             own = [[rows[number] for number in part] for part in numbers]
             guesses = [
-                Guess.of(segment, recognizer) for recording in recordings for segment in recognizer.recognize(recording)
+                Guess.of(segment, self.vocabulary)
+                for recording in recordings
+                for segment in recognizer.recognize(recording)
             ]
             cases += zip(guesses, (row for part in own for row in part), strict=True)
             if whole and self.name == "gtea":
@@ -86,7 +88,7 @@ class Bench:
 
 def presets(bench: Bench) -> None:
     best = PRESETS["best"]
-    bench.show("majority", [(majority(bench.rows), row) for row in bench.rows])
+    bench.show("commonest pair", [(commonest_pair(bench.rows), row) for row in bench.rows])
     bench.score("best", bench.plain(best), whole=True)
     bench.score("best, no graph", bench.plain(best.without_graph()))
     bench.score("best, ConceptNet alone", bench.plain(best.changed(sources=["conceptnet"])))

@@ -16,8 +16,8 @@ from exact_bridge import open_events, simulate
 from exact_bridge.afe import Framing, adaptive_cuts
 from exact_bridge.events import Events
 from exact_bridge.model.card import Recipe
-from study import Recognizer, read_manifest, read_vocabulary, recordings_of
-from study.evaluation.evaluation import Guess, majority, trimmed_scores
+from study import Models, Recognizer, read_manifest, read_vocabulary, recordings_of
+from study.evaluation.scores import Guess, commonest_pair, trimmed_scores
 from study.training import event_tasks
 
 SIGNS = DATA / "events/signs"
@@ -90,14 +90,17 @@ def bridge() -> None:
     for left_out in sorted({row.name for row in rows}):
         seen, unseen = ([row for row in rows if (row.name == left_out) == side] for side in (False, True))
         event_tasks.train_events(seen, folder := scratch(), Recipe())
-        recognizer = Recognizer(read_vocabulary(*words("gtea")[1::2]), events_model=folder)
+        recognizer = Recognizer(read_vocabulary(*words("gtea")[1::2]), models=Models(events_model=folder))
         timeline, nouns = recognizer.recognize(recordings_of(unseen)[0][0]), {row.noun for row in seen}
         cases += [
-            (Guess.of(segment, recognizer), row, row.noun in nouns)
+            (Guess.of(segment, recognizer.vocabulary), row, row.noun in nouns)
             for segment, row in zip(timeline, unseen, strict=True)
         ]
     guesses, rows, _ = zip(*cases, strict=True)
-    for name, own in (("events, through the reasoner", guesses), ("majority", [majority(rows)] * len(rows))):
+    for name, own in (
+        ("events, through the reasoner", guesses),
+        ("commonest pair", [commonest_pair(rows)] * len(rows)),
+    ):
         show(name, trimmed_scores(own, rows, recognizer.knowledge.index))
     for familiar in (True, False):
         right = [guess.noun == row.noun for guess, row, known in cases if known == familiar]

@@ -18,7 +18,7 @@ ENERGY_TOLERANCE = 1e-5
 
 def compare_solvers(name: str, recognizer: Recognizer, evidence: Evidence, roles: int) -> None:
     """Print how often the annealer finds the optimum, and each solver's time for one moment."""
-    reasoner = recognizer.reasoner
+    reasoner = recognizer.interpreter.reasoner
     rng = np.random.default_rng(0)
     optima = 0
     annealing_s = exact_s = 0.0
@@ -70,7 +70,7 @@ def main() -> None:
     for settings in (PRESETS["paper"], PRESETS["best"].changed(pairs_per_moment=0, noun_prompts=["a photo of a {}."])):
         for size, options in (("19 x 51", words("egtea")), ("97 x 300", epic_words())):
             _, verbs_file, _, nouns_file = options
-            recognizer = Recognizer(read_vocabulary(verbs_file, nouns_file), settings, announce=False)
+            recognizer = Recognizer(read_vocabulary(verbs_file, nouns_file), settings)
             evidence = joined_evidence(recognizer, [*stills, *videos])
             compare_solvers(f"{settings.preset}, {size}", recognizer, evidence, roles=2)
         # The rest is measured on the last and larger vocabulary only.

@@ -120,7 +120,7 @@ def _unseen_copy(video: Path) -> Path:
 def _reasoning_seconds(video: Path, preset: str) -> float:
     """From the graph to the energy's tables, and from the evidence to the timeline."""
     vocabulary, start = read_vocabulary(*epic_words()[1::2]), time.perf_counter()
-    recognizer = Recognizer(vocabulary, preset, announce=False)
+    recognizer = Recognizer(vocabulary, preset)
     built = time.perf_counter() - start
     evidence, start = list(recognizer.evidence(*find_recordings([video]))), time.perf_counter()
     recognizer.timeline(evidence)

@@ -70,11 +70,12 @@ def gaze(
             write_overlay(footage, found, Timeline(()), draft)
     if footage and (dwell or nouns):
         from study.inputs.codebook import read_vocabulary
+        from study.models import Models
         from study.outputs.dwell import dwell_times, fixated_objects
-        from study.recognizer import Recognizer
 
-        recognizer = Recognizer(read_vocabulary(nouns=nouns), flags.settings(), device=device)
-        fixated = fixated_objects(recognizer, footage, find_fixations(found))
+        fixated = fixated_objects(
+            Models(device=device), flags.settings(), read_vocabulary(nouns=nouns), footage, find_fixations(found)
+        )
         print_rows(dwell_times(fixated) if dwell else fixated, format)
     elif fixations:
         print_rows([vars(fixation) for fixation in find_fixations(found)], format)

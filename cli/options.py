@@ -132,24 +132,24 @@ class RecognizerFlags(PresetFlags):
         clip_features: tuple | None = None,
     ) -> "Recognizer":
         """With `labelled` rows and no other source of labels, theirs are the vocabulary."""
-        from kg.queries.word_lists import domain_words, open_words
-        from study.adapter import Adapter
-        from study.inputs.codebook import read_vocabulary
-        from study.inputs.labels import labels_of
-        from study.recognizer import Recognizer, usual_words
+        from study import Adapter, Models, Recognizer, choose_vocabulary, drawn_words
 
         settings = self.settings().changed(solver=self.solver) if self.solver else self.settings()
         settings = settings.grounded_by(self.grounding) if self.grounding else settings
+        if clip_features:
+            network, checkpoint = clip_features
+            settings = settings.changed(clip_features=network, checkpoint=checkpoint and str(checkpoint))
         loaded, knowledge = Adapter.load(adapter) if adapter else None, graph.knowledge()
         index = knowledge.index.limited_to(settings.knowledge.sources)
-        if self.domain and self.open_world:
-            raise KgtoolError("Give --domain or --open, not both.")
-        words = domain_words(index, self.domain) if self.domain else open_words(index) if self.open_world else None
-        words = words or (labels_of(labelled) if labelled else usual_words(loaded, self.events_model))
-        vocabulary = read_vocabulary(
-            self.verbs, self.nouns, pairs=self.pairs, activities=self.activities, otherwise=words
+        vocabulary = choose_vocabulary(
+            self.verbs,
+            self.nouns,
+            pairs=self.pairs,
+            activities=self.activities,
+            drawn=drawn_words(index, domain=self.domain, open_world=self.open_world),
+            labelled=labelled or (),
+            adapter=loaded,
+            events_model=self.events_model,
         )
-        return Recognizer(
-            vocabulary, settings, knowledge=knowledge, adapter=loaded, events_model=self.events_model,
-            clip_features=clip_features, device=self.device, seed=self.seed,
-        )  # fmt: skip
+        models = Models(device=self.device, events_model=self.events_model)
+        return Recognizer(vocabulary, settings, knowledge=knowledge, adapter=loaded, models=models, seed=self.seed)

@@ -129,7 +129,7 @@ def train(
     from study.training import training
 
     check_vacant(out, "adapter", force=force)
-    supervision = supervision or training.usual_supervision(flags.preset)
+    supervision = supervision or flags.settings().training.supervision
     rows = read_manifest(manifest, labels=supervision == "labels")
     with KnowledgeGraph(flags.graph) as graph:
         recognizer = flags.recognizer(

@@ -11,7 +11,7 @@ from .gaze import GazeOptions as GazeOptions
 from .gaze import Scene as Scene
 from .gaze import find_fixations as find_fixations
 from .gaze import read_gaze as read_gaze
-from .objects.encoder import cropped as cropped
+from .objects.views import cropped as cropped
 from .settings import PerceptionSettings as PerceptionSettings
 from .settings import View as View
 from .video.footage import open_footage as open_footage

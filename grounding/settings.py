@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
+MAX_MOMENTS_PER_S = 120
+
 
 @dataclass(frozen=True)
 class View:
-    """One embedding of a frame; with nothing set, of the whole frame. A moment's views are averaged."""
+    """One way to embed a frame. With nothing set, it is the whole frame. A moment's views are averaged."""
 
     crop: float | None = None
     """A square around the gaze: its side as a fraction of the frame's shorter side or, above 1, in pixels."""
@@ -15,19 +17,23 @@ class View:
     through the encoder of its own, but only attention-pooled encoders such as SigLIP have it; others crop instead."""
 
     def __post_init__(self) -> None:
-        given = [size for size in (self.crop, self.focus) if size is not None]
-        if len(given) > 1 or min(given, default=1) <= 0:
+        sizes = [size for size in (self.crop, self.focus) if size is not None]
+        if len(sizes) > 1 or any(size <= 0 for size in sizes):
             raise ValueError("a view takes one positive crop or focus")
 
 
 @dataclass(frozen=True)
 class PerceptionSettings:
+    """The models, the moments that they are shown, and the prompts that their embeddings are compared with."""
+
     model: str = "ViT-B-16-SigLIP2"
-    """An open_clip model name, or `local-dir:FOLDER`."""
+    """The image encoder: an open_clip model name, or `local-dir:FOLDER`."""
     pretrained: str = "webli"
+    """The name of its weights in open_clip."""
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     """`auto` is the quickest that the machine has."""
     moments_per_s: float = 1.5
+    """How many frames of each second are looked at."""
     views: tuple[View, ...] = (View(focus=0.12), View(focus=0.2), View(crop=0.7))
     resting_point: tuple[float, float] = (0.5, 0.6)
     """Where attention is taken to be with no gaze and no hands to go by."""
@@ -41,12 +47,22 @@ class PerceptionSettings:
     verb_prompts: tuple[str, ...] = ("a person {} something",)
     pair_prompt: str = "a person {} {}"
     pairs_per_moment: int = 16
+    """How many of a moment's likeliest pairs of verb and noun get a prompt of their own."""
+    clip_features: Literal["encoder", "s3dg", "s3d"] = "encoder"
+    """What a new adapter learns from: the image encoder's embeddings, or a video network's features."""
+    checkpoint: str | None = None
+    """The file with the weights of S3D-G or S3D."""
 
     def __post_init__(self) -> None:
-        if not 0 < self.moments_per_s <= 120:
-            raise ValueError("moments_per_s must be above 0 and at most 120")
+        if not 0 < self.moments_per_s <= MAX_MOMENTS_PER_S:
+            raise ValueError(f"moments_per_s must be above 0 and at most {MAX_MOMENTS_PER_S}")
         if not self.views or not self.noun_prompts or self.pairs_per_moment < 0:
             raise ValueError("there must be a view and a noun prompt, and pairs_per_moment cannot be negative")
-        slots = [(text, 1) for text in (*self.noun_prompts, *self.verb_prompts)] + [(self.pair_prompt, 2)]
-        if any(not text.count("{}") == text.count("{") == text.count("}") == count for text, count in slots):
+        label_prompts_fit = all(_has_blanks(prompt, 1) for prompt in (*self.noun_prompts, *self.verb_prompts))
+        if not (label_prompts_fit and _has_blanks(self.pair_prompt, 2)):
             raise ValueError("a prompt holds {} once for its label, and pair_prompt holds it twice")
+
+
+def _has_blanks(prompt: str, count: int) -> bool:
+    """Whether a prompt holds `{}` so many times, and no other brace."""
+    return all(prompt.count(text) == count for text in ("{}", "{", "}"))

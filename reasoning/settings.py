@@ -8,6 +8,8 @@ Solver = Literal["auto", "anneal", "exact"]
 
 @dataclass(frozen=True)
 class ReasoningSettings:
+    """Each `_weight` multiplies one term of the energy, and 0 leaves that term out."""
+
     object_weight: float = 1.0
     action_weight: float = 0.5
     pair_weight: float = 0.5
@@ -28,6 +30,8 @@ class ReasoningSettings:
     """Bonds to the previous segment weaken by a factor of e over a gap this long."""
     second_object: bool = True
     second_object_cost: float = 2.0
+    only_listed_activities: bool = True
+    """Given a list of activities, choose among them. ALGO instead maps a free choice to the nearest one."""
     solver: Solver = "auto"
     chains: int = 16
     switch_cost: float = 5.0

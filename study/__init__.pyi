@@ -8,6 +8,9 @@ from .inputs.codebook import read_vocabulary as read_vocabulary
 from .inputs.manifest import read_manifest as read_manifest
 from .inputs.manifest import recordings_of as recordings_of
 from .inputs.recordings import find_recordings as find_recordings
+from .inputs.vocabulary import choose_vocabulary as choose_vocabulary
+from .inputs.vocabulary import drawn_words as drawn_words
+from .models import Models as Models
 from .outputs.exports import export as export
 from .presets import PRESETS as PRESETS
 from .presets import Settings as Settings

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from grounding.vocabulary import Pair
+from grounding.vocabulary import NO_OBJECT, Pair
 from kg.index.index import Index
 from kg.terms import label_key
 from kgtool_support.errors import KgtoolError
@@ -14,24 +14,29 @@ from reasoning.timeline import Segment
 
 
 class Activities:
+    """`listed` gives each activity's verb and noun by its name. Several names may share a pair."""
+
     def __init__(self, listed: Mapping[str, Pair], index: Index) -> None:
-        self.listed, self._index = listed, index
-        self._nearest: dict[Pair, list[str]] = {}
+        self.listed = listed
+        self._index = index
+        self._names: dict[Pair, list[str]] = {}
         for name, pair in listed.items():
-            self._nearest.setdefault(_key(*pair), []).append(name)
-        self._vectors = [index.label_vectors(words) for words in zip(*listed.values(), strict=True)]
+            self._names.setdefault(_key(*pair), []).append(name)
+        self._nearest = dict(self._names)
+        verbs, nouns = zip(*listed.values(), strict=True)
+        self._verb_vectors = index.label_vectors(verbs)
+        self._noun_vectors = index.label_vectors(nouns)
 
     def nearest(self, verb: str, noun: str | None) -> list[str]:
-        """The activities with this verb and noun; else those whose two words are nearest in Numberbatch."""
-        key = _key(verb, noun or "")
+        """The activities with this verb and noun; if there are none, those whose words are nearest in Numberbatch."""
+        key = _key(verb, noun)
         if key not in self._nearest:
             if not len(self._index.matrix):
                 raise KgtoolError("Finding the nearest activity needs Numberbatch. Run `kgtool load-conceptnet` first.")
-            closeness = sum(
-                listed @ own for listed, own in zip(self._vectors, self._index.label_vectors(key), strict=True)
-            )
-            best = list(self.listed.values())[int(np.argmax(closeness))]
-            self._nearest[key] = self._nearest[_key(*best)]
+            verb_vector, noun_vector = self._index.label_vectors(key)
+            closeness = self._verb_vectors @ verb_vector + self._noun_vectors @ noun_vector
+            closest = list(self.listed.values())[int(np.argmax(closeness))]
+            self._nearest[key] = self._names[_key(*closest)]
         return self._nearest[key]
 
     def scores(self, segment: Segment) -> Counter[str]:
@@ -42,12 +47,12 @@ class Activities:
         return scores
 
     def named(self, segment: Segment) -> Segment:
-        """The segment with its activity: its best interpretation if that is listed, else the one with most votes."""
-        own = _key(segment.verb, segment.noun or "")
-        if any(_key(*self.listed[name]) == own for name in self.nearest(*own)):
-            return replace(segment, activity=self.nearest(*own)[0])
-        return replace(segment, activity=self.scores(segment).most_common(1)[0][0])
+        """The segment with its activity: its best interpretation if that is listed, else the one that scores most."""
+        if names := self._names.get(_key(segment.verb, segment.noun)):
+            return replace(segment, activity=names[0])
+        ((activity, _),) = self.scores(segment).most_common(1)
+        return replace(segment, activity=activity)
 
 
-def _key(verb: str, noun: str) -> Pair:
-    return label_key(verb), label_key(noun)
+def _key(verb: str, noun: str | None) -> Pair:
+    return label_key(verb), label_key(noun or NO_OBJECT)

@@ -1,4 +1,4 @@
-"""What is learned across recordings, and how it enters the energy."""
+"""An adapter is what `train` learns across recordings. This is how it is stored, and how it enters the energy."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -9,31 +9,34 @@ import numpy as np
 
 from grounding.actions.mapper import Linear, action_scores
 from grounding.evidence import Evidence
+from grounding.settings import PerceptionSettings
 from grounding.vocabulary import Vocabulary
 from kg.index.index import Index
 from kg.terms import label_key, readings
 from kgtool_support.arrays import Floats, Ints, unit_rows
 from kgtool_support.bundles import load_bundle, save_bundle
 from kgtool_support.errors import KgtoolError
-from kgtool_support.files import StrPath
+from kgtool_support.files import StrPath, digest
 from reasoning.energy.bonds import BondType, Cue, Fixed
 from reasoning.energy.model import PAIR, EnergyModel
+from reasoning.settings import ReasoningSettings
 
 FORMAT = 1
 
 
 @dataclass(frozen=True, eq=False)
 class Adapter:
-    """`arrays` may hold any of these; label axes follow `verbs` and `nouns`, then one place for every other label.
+    """`arrays` may hold any of these. An axis of labels follows `verbs` or `nouns`, and ends with one for all others.
 
     - `scene`: the mean embedding of the place.
     - `verb`, `noun`, `idle` and `mapper`, each as `.weights` and `.bias`: linear maps from a moment's features.
-    - `pairs`: log-odds by verb and noun. `transitions`: by same object or not, earlier verb and later verb.
+    - `pairs`: log-odds by verb and noun.
+    - `transitions`: log-odds by whether the object stays the same, the earlier verb and the later verb.
     - `word_vectors`: a row for each of `words`, if the mapper's targets were not the graph's own vectors.
     """
 
     features: dict[str, Any]
-    """What its inputs were: it is refused for any others."""
+    """What its inputs were made by. It is refused for any others."""
     arrays: dict[str, Floats] = field(repr=False)
     verbs: list[str] = field(default_factory=list)
     nouns: list[str] = field(default_factory=list)
@@ -41,35 +44,52 @@ class Adapter:
     trust: float = 1.0
     """What the zero-shot terms count for beside it."""
     temperature: float | None = None
+    """Calibrates the confidence, in place of the settings' temperatures."""
     checkpoint: str | None = None
+    """The weights of the video network that made its features, if a file held them."""
     hashes: list[str] = field(default_factory=list, repr=False)
+    """The SHA-256 of each recording that it was trained on."""
     subjects: list[str] = field(default_factory=list)
     training: dict[str, Any] = field(default_factory=dict)
     """How it was trained, and how it did."""
 
     @classmethod
     def load(cls, folder: StrPath) -> "Adapter":
+        """The adapter in a folder. One that is damaged, or from a later kgtool, raises `KgtoolError`."""
         facts, arrays = load_bundle(Path(folder), "adapter", FORMAT)
         return cls(arrays=arrays, **facts)
 
     def save(self, folder: StrPath) -> None:
+        """Write it to a folder, in place of any adapter that is there."""
         facts = {name: value for name, value in vars(self).items() if name != "arrays"}
-        save_bundle(
-            Path(folder),
-            "adapter",
-            FORMAT,
-            facts,
-            {name: array.astype(np.float32) for name, array in self.arrays.items()},
-        )
+        arrays = {name: array.astype(np.float32) for name, array in self.arrays.items()}
+        save_bundle(Path(folder), "adapter", FORMAT, facts, arrays)
 
-    def linear(self, name: str) -> Linear | None:
-        return (
-            Linear(self.arrays[f"{name}.weights"], self.arrays[f"{name}.bias"])
-            if f"{name}.bias" in self.arrays
-            else None
-        )
+    @property
+    def is_supervised(self) -> bool:
+        """Whether it was trained on labels."""
+        return self.training.get("supervision") == "labels"
+
+    def fingerprint(self) -> str:
+        """A short name for its content."""
+        return digest(self, [array.tobytes() for array in self.arrays.values()])
+
+    def head(self, name: str) -> Linear | None:
+        """The linear map `verb`, `noun`, `idle` or `mapper`, or None if it learned no such map."""
+        if f"{name}.bias" not in self.arrays:
+            return None
+        return Linear(self.arrays[f"{name}.weights"], self.arrays[f"{name}.bias"])
+
+    def with_head(self, name: str, head: Linear) -> "Adapter":
+        """A copy in which `head(name)` is this map."""
+        return self.with_arrays({f"{name}.weights": head.weights, f"{name}.bias": head.bias})
+
+    def with_arrays(self, arrays: dict[str, Floats]) -> "Adapter":
+        """A copy with these arrays too."""
+        return replace(self, arrays=self.arrays | arrays)
 
     def check_fits(self, features: dict[str, Any]) -> None:
+        """Raise `KgtoolError` unless `features` names the ones that it was trained on."""
         for name in sorted(self.features.keys() | features.keys()):
             if self.features.get(name) != features.get(name):
                 raise KgtoolError(
@@ -77,53 +97,72 @@ class Adapter:
                     f"is {features.get(name)}. Use the --preset and --config that it was trained with, or train again."
                 )
 
+    def perception_settings(self, settings: PerceptionSettings) -> PerceptionSettings:
+        """`settings` with the video network that it was trained on. Their own checkpoint wins, as files get moved."""
+        network = self.features.get("clips", "encoder").partition(":")[0]
+        return replace(settings, clip_features=network, checkpoint=settings.checkpoint or self.checkpoint)
+
+    def reasoning_settings(self, settings: ReasoningSettings) -> ReasoningSettings:
+        """`settings` with the weights and the temperature that it was fitted with."""
+        settings = settings.scaled(self.trust)
+        if self.temperature is None:
+            return settings
+        return replace(settings, temperature=self.temperature, sequence_temperature=self.temperature)
+
     def verb_vectors(self, verbs: Sequence[str], index: Index) -> Floats:
+        """Each verb in the space that the mapper maps to, or zeros for one that has no vector there."""
         if not self.words:
             if not len(index.matrix):
                 raise KgtoolError("The action mapper needs Numberbatch. Run `kgtool load-conceptnet` first.")
             return index.label_vectors(verbs)
-        rows = {word: row for row, word in enumerate(self.words)}
-        known = ([rows[word] for word in " ".join(readings(verb)).split() if word in rows] for verb in verbs)
-        return unit_rows(np.array([self.arrays["word_vectors"][own].sum(axis=0) for own in known]))
+        row_of = {word: row for row, word in enumerate(self.words)}
+        sums = []
+        for verb in verbs:
+            rows = [row_of[word] for word in " ".join(readings(verb)).split() if word in row_of]
+            sums.append(self.arrays["word_vectors"][rows].sum(axis=0))
+        return unit_rows(np.array(sums))
 
 
-def linear_arrays(name: str, linear: Linear) -> dict[str, Floats]:
-    return {f"{name}.weights": linear.weights, f"{name}.bias": linear.bias}
-
-
-def places(labels: Sequence[str], among: Sequence[str]) -> Ints:
-    """Where each label stands `among` others, whatever its case and punctuation; `len(among)` if it does not."""
-    known = {label_key(label): place for place, label in enumerate(among)}
-    return np.array([known.get(label_key(label), len(among)) for label in labels], int)
+def label_indices(labels: Sequence[str], among: Sequence[str]) -> Ints:
+    """The index of each label `among` others, whatever its case and punctuation; `len(among)` if it is not there."""
+    index_of = {label_key(label): index for index, label in enumerate(among)}
+    return np.array([index_of.get(label_key(label), len(among)) for label in labels], int)
 
 
 class Adaptation:
-    """An adapter laid over one vocabulary, which may have labels that it never saw."""
+    """An adapter applied to one vocabulary, which may have labels that it never saw."""
 
     def __init__(self, adapter: Adapter, vocabulary: Vocabulary, index: Index) -> None:
         self._adapter = adapter
-        self._verbs, self._nouns = places(vocabulary.verbs, adapter.verbs), places(vocabulary.nouns, adapter.nouns)
-        self._vectors = adapter.verb_vectors(vocabulary.lookups("verb"), index) if adapter.linear("mapper") else None
+        self._verbs = label_indices(vocabulary.verbs, adapter.verbs)
+        self._nouns = label_indices(vocabulary.nouns, adapter.nouns)
+        self._verb_vectors = adapter.verb_vectors(vocabulary.lookups("verb"), index) if adapter.head("mapper") else None
 
     def model(self, model: EnergyModel) -> EnergyModel:
+        """`model` with bonds for the adapter's heads, and for the pairs and transitions that it counted."""
         arrays = self._adapter.arrays
-        kinds: list[BondType] = [Cue("adapter", (role,), 1.0) for role in PAIR]
+        bond_types: list[BondType] = [Cue("adapter", (role,), 1.0) for role in PAIR]
         if "pairs" in arrays:
-            kinds.append(Fixed("OftenDoneTo", PAIR, "adapter", -arrays["pairs"][np.ix_(self._verbs, self._nouns)]))
-        learned = arrays["transitions"][:, self._verbs[:, None], self._verbs] if "transitions" in arrays else None
-        return replace(
-            model, bond_types=(*model.bond_types, *kinds), succession=replace(model.succession, learned=learned)
-        )
+            bond_types.append(Fixed("OftenDoneTo", PAIR, "adapter", -arrays["pairs"][np.ix_(self._verbs, self._nouns)]))
+        succession = model.succession
+        if "transitions" in arrays:
+            succession = replace(succession, learned=arrays["transitions"][:, self._verbs[:, None], self._verbs])
+        return replace(model, bond_types=(*model.bond_types, *bond_types), succession=succession)
 
     def evidence(self, evidence: Evidence) -> Evidence:
-        adapter, features, cues = self._adapter, evidence.features, dict(evidence.cues)
+        """`evidence` with the heads' scores as cues, and with the learned idleness in place of its own."""
+        adapter, features = self._adapter, evidence.features
         if features is None:
             raise KgtoolError("The adapter needs features, and this front end gives none.")
-        for name, role, columns in (("verb", PAIR[0], self._verbs), ("noun", PAIR[1], self._nouns)):
-            if head := adapter.linear(name):
-                cues["adapter", role] = head(features)[:, columns]
-        if (mapper := adapter.linear("mapper")) and self._vectors is not None:
-            scores = action_scores(mapper, features, self._vectors)
-            cues["mapper", "action"] = scores - np.log(np.exp(scores).mean(axis=1, keepdims=True))
-        idle = adapter.linear("idle")
-        return replace(evidence, cues=cues, idle=idle(features)[:, 0] if idle else evidence.idle)
+        cues = dict(evidence.cues)
+        if verb_head := adapter.head("verb"):
+            cues["adapter", "action"] = verb_head(features)[:, self._verbs]
+        if noun_head := adapter.head("noun"):
+            cues["adapter", "object"] = noun_head(features)[:, self._nouns]
+        mapper = adapter.head("mapper")
+        if mapper and self._verb_vectors is not None:
+            scores = action_scores(mapper, features, self._verb_vectors)
+            chance = np.log(np.exp(scores).mean(axis=1, keepdims=True))
+            cues["mapper", "action"] = scores - chance
+        idle_head = adapter.head("idle")
+        return replace(evidence, cues=cues, idle=idle_head(features)[:, 0] if idle_head else evidence.idle)

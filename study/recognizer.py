@@ -1,48 +1,42 @@
-"""The parts joined: a recording goes to its front end, and the evidence to the reasoner."""
+"""The parts joined: a recording goes to its front end, and the evidence to the interpreter."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from exact_bridge.files.formats import is_event_file
-from grounding.actions.clip_features import ClipFeatures
-from grounding.cache import EmbeddingCache
 from grounding.evidence import Evidence, FrontEnd, Recording
 from grounding.front_end import VideoFrontEnd
-from grounding.objects.encoder import ImageEncoder
+from grounding.live import LiveFrontEnd
 from grounding.vocabulary import Vocabulary
 from kg.graph import KnowledgeGraph
 from kg.knowledge import Knowledge
 from kg.queries.affinity import note_unknown
 from kgtool_support.bundles import bundle_digest
-from kgtool_support.errors import KgtoolError
-from kgtool_support.files import StrPath, digest, home_folder
+from kgtool_support.files import StrPath, digest
 from reasoning.energy.bonds import BondType
-from reasoning.energy.model import build_model
-from reasoning.reasoner import Reasoner
 from reasoning.search.annealing import Move
 from reasoning.timeline import Timeline
-from study.activities import Activities
-from study.adapter import Adaptation, Adapter
-from study.inputs.codebook import read_vocabulary
+from study.adapter import Adapter
+from study.inputs.vocabulary import choose_vocabulary
+from study.interpreter import Interpreter
+from study.live import Stream
+from study.models import Models
 from study.presets import PRESETS, Preset, Settings
-
-if TYPE_CHECKING:
-    from exact_bridge.front_end import EventFrontEnd
-    from study.live import Stream
 
 
 class Recognizer:
-    """Says what is done in recordings. It pins one version of the knowledge, keeps its models, and stores no result.
+    """Says what is done in recordings. It keeps one version of the knowledge, and stores no result.
 
-    The default vocabulary is the adapter's if it has labels, else the household graph's. `front_end` puts your own
-    detector in place of kgtool's; `bond_types` and `moves` extend the reasoner. With `announce`, a notice lists the
-    labels that the graph lacks.
+    With no `vocabulary`, it has the labels that the adapter or the event model was trained with, and otherwise the
+    household graph's. With no `knowledge`, it has the default graph's, and a `Workspace` gives it that of its own.
+    `models` says where the networks run. `front_end` puts your own detector in place of kgtool's, and `bond_types`
+    and `moves` extend the reasoner. A notice lists the labels that the graph lacks.
     """
 
     def __init__(
@@ -52,150 +46,118 @@ class Recognizer:
         *,
         knowledge: Knowledge | None = None,
         adapter: Adapter | StrPath | None = None,
-        events_model: StrPath | None = None,
-        clip_features: tuple[str, StrPath | None] | None = None,
+        models: Models | None = None,
         front_end: FrontEnd | None = None,
         bond_types: Sequence[BondType] = (),
         moves: Sequence[Move] = (),
-        device: str = "auto",
         seed: int = 0,
-        announce: bool = True,
     ) -> None:
-        if knowledge is None:
-            with KnowledgeGraph() as graph:
-                knowledge = graph.knowledge()
-        self.knowledge, self.device, self.seed, self.events_model = knowledge, device, seed, events_model
         self.settings = PRESETS[settings] if isinstance(settings, str) else settings
+        self.knowledge = knowledge or _default_knowledge()
+        self.knowledge_was_given = knowledge is not None
         self.adapter = adapter if adapter is None or isinstance(adapter, Adapter) else Adapter.load(adapter)
-        self.vocabulary = vocabulary or read_vocabulary(otherwise=usual_words(self.adapter, events_model))
-        self._extensions: dict[str, Any] = {"front_end": front_end, "bond_types": bond_types, "moves": moves}
-        if self.adapter and not clip_features:
-            clip_features = self.adapter.features.get("clips", "encoder").partition(":")[0], self.adapter.checkpoint
-        self.clip_features = clip_features or ("encoder", None)
-        self.activities = (
-            Activities(self.vocabulary.activities, knowledge.index) if self.vocabulary.activities else None
-        )
-        self._adaptation = self.adapter and Adaptation(self.adapter, self.vocabulary, knowledge.index)
-        self.reasoner = self._reasoner()
-        if announce:
-            index = knowledge.index.limited_to(self.settings.knowledge.sources)
-            note_unknown(index, self.vocabulary.lookups("verb"), self.vocabulary.lookups("noun"))
+        self.models = models or Models()
+        self.vocabulary = vocabulary or choose_vocabulary(adapter=self.adapter, events_model=self.models.events_model)
+        self.seed = seed
+        self._front_end = front_end
+        self._bond_types = bond_types
+        self._moves = moves
+        self.interpreter = self.interpreter_with(self.settings, self.adapter)
+        verbs, nouns = self.vocabulary.lookups("verb"), self.vocabulary.lookups("noun")
+        note_unknown(self.knowledge.index.limited_to(self.settings.knowledge.sources), verbs, nouns)
 
     def recognize(self, recording: Recording | StrPath, *, gaze: StrPath | None = None) -> Timeline:
-        """The timeline of a video, an image or an event recording."""
+        """The timeline of a video, an image or an event recording. `gaze` goes with a path, not with a `Recording`."""
         if not isinstance(recording, Recording):
             recording = Recording(Path(recording), str(recording), None if gaze is None else Path(gaze))
         return self.timeline(self.evidence(recording), recording.name)
 
     def stream(self) -> Stream:
-        """For live use: takes one frame at a time."""
-        from study.live import Stream
-
-        return Stream(self)
+        """A new stream for live use, which takes one frame at a time."""
+        if self.adapter:
+            self.adapter.check_fits(self.video_front_end.identity)
+        return Stream(LiveFrontEnd(self.video_front_end, self.interpreter.query), self.interpreter)
 
     def check(self, recording: Recording) -> None:
+        """Raise `KgtoolError` for whatever can be known to be wrong with a recording before any heavy work."""
         self.front_end(recording).check(recording)
 
     def evidence(self, recording: Recording) -> Iterator[Evidence]:
-        """What the front end sees, before any adapter's heads."""
+        """What the front end sees, before the adapter's scores are added."""
         if self.adapter:
-            self.adapter.check_fits(self.features(recording))
-        return iter(self.front_end(recording).evidence(recording, self.reasoner.model.query))
+            self.adapter.check_fits(self.feature_identity(recording))
+        return iter(self.front_end(recording).evidence(recording, self.interpreter.query))
 
-    def adapted(self, evidence: Evidence) -> Evidence:
-        return self._adaptation.evidence(evidence) if self._adaptation else evidence
-
-    def timeline(self, evidence: Iterator[Evidence] | Sequence[Evidence], name: str = "") -> Timeline:
-        return self.named(self.reasoner.timeline(map(self.adapted, evidence), file=name))
-
-    def named(self, timeline: Timeline) -> Timeline:
-        """With each segment's name in the list of activities, if there is one."""
-        return Timeline(tuple(map(self.activities.named, timeline))) if self.activities else timeline
+    def timeline(self, evidence: Iterable[Evidence], name: str = "") -> Timeline:
+        """The timeline of one recording's evidence. `name` is what its segments call their file."""
+        return self.interpreter.timeline(evidence, name)
 
     def front_end(self, recording: Recording) -> FrontEnd:
-        return self._extensions["front_end"] or (self.events if is_event_file(recording.path) else self.video)
+        """The user's own front end if there is one, and otherwise the one for this kind of file."""
+        if self._front_end is not None:
+            return self._front_end
+        return self.models.event_front_end if is_event_file(recording.path) else self.video_front_end
 
-    def features(self, recording: Recording) -> dict[str, Any]:
-        """Names what a recording's features are made by."""
+    def feature_identity(self, recording: Recording) -> dict[str, Any]:
+        """What a recording's features are made by. An adapter fits only the features that it was trained on."""
         front_end = self.front_end(recording)
         return getattr(front_end, "identity", {"front end": type(front_end).__name__})
 
     @cached_property
-    def video(self) -> VideoFrontEnd:
-        cache, (kind, checkpoint) = EmbeddingCache(home_folder()), self.clip_features
-        if kind == "encoder" and checkpoint:
-            raise KgtoolError("--checkpoint goes with --clip-features s3dg or s3d.")
-        clips = None if kind == "encoder" else ClipFeatures(kind, checkpoint and Path(checkpoint), cache, self.device)  # type: ignore[arg-type]
-        scene = self.adapter.arrays.get("scene") if self.adapter else None
-        return VideoFrontEnd(
-            ImageEncoder(self.settings.perception, cache, device=self.device), scene=scene, clip_features=clips
+    def video_front_end(self) -> VideoFrontEnd:
+        """The front end for video and images, which gives the features that the adapter was trained on."""
+        if self.adapter is None:
+            return self.models.video_front_end(self.settings.perception)
+        perception = self.adapter.perception_settings(self.settings.perception)
+        return self.models.video_front_end(perception, self.adapter.arrays.get("scene"))
+
+    def interpreter_with(self, settings: Settings, adapter: Adapter | None) -> Interpreter:
+        """An interpreter of this recognizer's evidence, under other settings or another adapter."""
+        return Interpreter(
+            self.vocabulary,
+            settings,
+            self.knowledge.index,
+            adapter=adapter,
+            bond_types=self._bond_types,
+            moves=self._moves,
+            seed=self.seed,
         )
 
-    @cached_property
-    def events(self) -> EventFrontEnd:
-        from exact_bridge.front_end import EventFrontEnd
-
-        return EventFrontEnd(self.events_model, cache=EmbeddingCache(home_folder()), device=self.device)
-
     def arguments(self) -> dict[str, Any]:
-        """What makes an equal recognizer, given the same knowledge."""
-        names = ("vocabulary", "settings", "adapter", "events_model", "clip_features", "device", "seed")
-        return {name: getattr(self, name) for name in names} | self._extensions
+        """The arguments that make an equal recognizer, given the same knowledge. They can go to another process."""
+        return {
+            "vocabulary": self.vocabulary,
+            "settings": self.settings,
+            "adapter": self.adapter,
+            "models": self.models,
+            "front_end": self._front_end,
+            "bond_types": self._bond_types,
+            "moves": self._moves,
+            "seed": self.seed,
+        }
 
-    def but(self, **changes: Any) -> Recognizer:
-        """A recognizer like this one, sharing its loaded models if it looks at frames in the same way."""
-        other = Recognizer(knowledge=self.knowledge, announce=False, **self.arguments() | changes)
-        if other.settings.perception == self.settings.perception:
-            other.video.encoder = self.video.encoder
-        if "events" in vars(self) and other.events_model == self.events_model:
-            other.events = self.events
-        return other
+    def replace(self, **changes: Any) -> Recognizer:
+        """A recognizer with some arguments replaced, as by `dataclasses.replace`. The two share their models."""
+        return Recognizer(**{"knowledge": self.knowledge, **self.arguments(), **changes})
 
     def provenance(self) -> dict[str, Any]:
-        """Everything but the inputs that a result depends on."""
-        vocabulary, adapter = self.vocabulary, self.adapter
-        extensions = [self._extensions["front_end"], *self._extensions["bond_types"], *self._extensions["moves"]]
+        """Everything but the recordings that a result depends on."""
+        events_model = self.models.events_model
+        extensions = [part for part in (self._front_end, *self._bond_types, *self._moves) if part is not None]
         return {
             "kgtool": version("kgtool"),
             "settings": asdict(self.settings),
             "seed": self.seed,
             "knowledge": self.knowledge.version,
-            "verbs": vocabulary.verbs,
-            "nouns": vocabulary.nouns,
-            "vocabulary": digest(vocabulary),
-            "adapter": adapter and digest(adapter, [array.tobytes() for array in adapter.arrays.values()]),
-            "events_model": self.events_model and bundle_digest(Path(self.events_model), "event-model"),
-            "extensions": [getattr(part, "__name__", type(part).__name__) for part in extensions if part],
+            "verbs": self.vocabulary.verbs,
+            "nouns": self.vocabulary.nouns,
+            "vocabulary": digest(self.vocabulary),
+            "adapter": self.adapter.fingerprint() if self.adapter else None,
+            "events_model": bundle_digest(Path(events_model), "event-model") if events_model else None,
+            "extensions": [getattr(part, "__name__", type(part).__name__) for part in extensions],
         }
 
-    def _reasoner(self) -> Reasoner:
-        settings, vocabulary = self.settings.reasoning, self.vocabulary
-        if self.adapter:
-            settings = settings.scaled(self.adapter.trust)
-            if temperature := self.adapter.temperature:
-                settings = replace(settings, temperature=temperature, sequence_temperature=temperature)
-        listed = [
-            pair
-            for pair in vocabulary.activities.values()
-            if pair[0] in vocabulary.verbs and pair[1] in vocabulary.nouns
-        ]
-        if self.settings.preset != "paper" and len(listed) == len(vocabulary.activities) > 0:
-            # Choosing among the listed pairs is surer than the paper's way, which maps a free choice onto them.
-            vocabulary = replace(vocabulary, allowed=vocabulary.allowed or tuple(listed))
-        model = build_model(self.knowledge.index, vocabulary, self.settings.knowledge, settings)
-        model = self._adaptation.model(model) if self._adaptation else model
-        return Reasoner(
-            model, settings, seed=self.seed, bond_types=self._extensions["bond_types"], moves=self._extensions["moves"]
-        )
 
-
-def usual_words(adapter: Adapter | None, events_model: StrPath | None) -> tuple[list[str], list[str]] | None:
-    """The labels that an adapter or an event model was trained with."""
-    if adapter and adapter.verbs and adapter.training.get("supervision") == "labels":
-        return adapter.verbs, adapter.nouns
-    if events_model:
-        from exact_bridge.model.card import Card
-
-        verbs, nouns = zip(*Card.load(events_model)[0].pairs, strict=True)
-        return list(dict.fromkeys(verbs)), list(dict.fromkeys(nouns))
-    return None
+def _default_knowledge() -> Knowledge:
+    with KnowledgeGraph() as graph:
+        return graph.knowledge()

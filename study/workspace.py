@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Result:
-    """`failures` has the message of each recording that was skipped."""
+    """A stored run: its id, its segments, and the message of each recording that was skipped."""
 
     run: str
     timeline: Timeline
@@ -30,10 +30,14 @@ class Result:
 
 
 class Workspace:
-    """`graph` and `ledger` are addresses, by default `KGTOOL_GRAPH` and `KGTOOL_DB`. Use it in a `with` block."""
+    """The graph and the ledger at these addresses, by default `KGTOOL_GRAPH` and `KGTOOL_DB`.
+
+    Use it in a `with` block.
+    """
 
     def __init__(self, graph: str | None = None, ledger: str | None = None) -> None:
-        self.graph, self.ledger = KnowledgeGraph(graph), Ledger(ledger)
+        self.graph = KnowledgeGraph(graph)
+        self.ledger = Ledger(ledger)
 
     def __enter__(self) -> Self:
         return self
@@ -50,23 +54,43 @@ class Workspace:
         ray: str | None = None,
         files: Sequence[StrPath] = (),
     ) -> Result:
-        """Recognise, store and publish; or resume doing so.
+        """Recognise with this graph's knowledge, store the run and publish it; or resume doing so.
 
-        `rows` puts a manifest's segments in its order. `files` are other inputs, which no export may overwrite.
+        A recording that cannot be read is skipped, unless none can be. `rows` puts a manifest's segments in its order.
+        `ray` is a cluster's address, or `local`. `files` are other inputs, which no export may overwrite.
         """
         from study.runs.batch import run_batch
         from study.runs.cluster import on_ray
 
+        recognizer = self.with_own_knowledge(recognizer)
         runner = partial(on_ray, ray, recognizer, self.graph.address) if ray else None
         run_id = run_batch(recognizer, recordings, self.ledger, self.graph.home, rows=rows, runner=runner, files=files)
         self._publish(f"Run {run_id} is in the ledger, and will reach the graph at the next chance")
         failures = [error for _, error in self.ledger.sources(run_id).values() if error]
         return Result(run_id, self.ledger.timeline(run_id), failures)
 
+    def with_own_knowledge(self, recognizer: Recognizer) -> Recognizer:
+        """`recognizer`, or a copy that reasons with this graph's knowledge if it had the default graph's.
+
+        One that was given the different knowledge of another graph raises `KgtoolError`.
+        """
+        if recognizer.knowledge.origin == self.graph.store.address:
+            return recognizer
+        knowledge = self.graph.knowledge()
+        if knowledge.version == recognizer.knowledge.version:
+            return recognizer
+        if recognizer.knowledge_was_given:
+            raise KgtoolError(
+                f"The recognizer has the knowledge of {recognizer.knowledge.origin}, which differs from that of "
+                f"{self.graph.store.address}. Make it with knowledge=workspace.graph.knowledge()."
+            )
+        return recognizer.replace(knowledge=knowledge)
+
     def delete(self, run: str) -> str:
         """Remove a run from the ledger and the graph, and return its id."""
-        self.ledger.delete(run_id := self.ledger.run(run).id)
-        self._publish(f"Run {run_id} is deleted, and will leave the graph at the next chance", only_if_ours=True)
+        run_id = self.ledger.run(run).id
+        self.ledger.delete(run_id)
+        self._publish(f"Run {run_id} is deleted, and will leave the graph at the next chance", only_if_in_use=True)
         return run_id
 
     def cypher(
@@ -76,13 +100,15 @@ class Workspace:
         if not write:
             check_read_only(query)
         self.graph.store.state()  # An unreachable graph is an error here, not a notice.
-        self._publish("The graph may lack some runs", only_if_ours=True)
+        self._publish("The graph may lack some runs", only_if_in_use=True)
         return self.graph.cypher(query, parameters, write=write, timeout_s=timeout_s)
 
     def status(self) -> dict[str, Any]:
+        """Where the stores are, what they hold, each preset's image encoder, and the device that would be used."""
         from study.presets import PRESETS
 
-        runs, state = self.ledger.runs(), self.graph.store.state()
+        state = self.graph.store.state()
+        unpublished, _ = self.ledger.backlog(state.id if state else "")
         knowledge = self.graph.knowledge()
         return {
             "home": str(self.graph.home),
@@ -90,22 +116,25 @@ class Workspace:
             "ledger": self.ledger.address,
             "knowledge_version": knowledge.version,
             **knowledge.index.counts(),
-            "runs": len(runs),
-            "unpublished_runs": len(self.ledger.backlog(state.id if state else "")[0]),
+            "runs": len(self.ledger.runs()),
+            "unpublished_runs": len(unpublished),
             "models": {name: settings.perception.model for name, settings in PRESETS.items()},
             "device": _likely_device(),
         }
 
-    def _publish(self, failure: str, *, only_if_ours: bool = False) -> None:
-        """`only_if_ours` leaves alone a graph that was unloaded, or that kgtool has no reason to write to."""
+    def _publish(self, failure: str, *, only_if_in_use: bool = False) -> None:
+        """Bring the graph up to date with the ledger. If it cannot be, a notice starts with `failure`."""
         try:
-            if only_if_ours and (
-                self.graph.synchroniser.unloaded or not (self.graph.store.state() or self.ledger.runs())
-            ):
-                return
-            catch_up(self.graph, self.ledger)
+            if not only_if_in_use or self._graph_is_in_use():
+                catch_up(self.graph, self.ledger)
         except KgtoolError as error:
             notices.warning("%s: %s", failure, error)
+
+    def _graph_is_in_use(self) -> bool:
+        """False for a graph that was unloaded, and for one that kgtool has no reason to write to."""
+        if self.graph.synchroniser.unloaded:
+            return False
+        return bool(self.graph.store.state() or self.ledger.runs())
 
 
 def _likely_device() -> str:

@@ -14,8 +14,6 @@ IS_HAND = 2.0
 """Patch scores are near 0 on other things and 3 to 5 on hands and arms."""
 FEW_HANDS = 0.03
 """As a share of the frame."""
-SURELY_IDLE = 1.0
-"""In log-odds."""
 MAP_SIDE = 7
 MAP_CELLS = MAP_SIDE**2
 ABOVE_THE_HANDS = 0.08

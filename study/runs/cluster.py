@@ -38,7 +38,7 @@ def on_ray(
     try:
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
         cpus = min(THREADS_PER_WORKER, int(min((node["CPU"] for node in nodes), default=1)))
-        gpus = int(recognizer.device != "cpu" and any(node.get("GPU") for node in nodes))
+        gpus = int(recognizer.models.device != "cpu" and any(node.get("GPU") for node in nodes))
         task = ray.remote(num_cpus=cpus, num_gpus=gpus, max_retries=RETRIES, max_calls=0)(_work)
         job = ray.put((os.urandom(8).hex(), graph, recognizer.knowledge.version, recognizer.arguments()))
         running = {task.remote(job, _absolute(recording)): position for position, recording in recordings.items()}

@@ -3,70 +3,81 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from grounding.evidence import Evidence, Recording, Span
 from grounding.gaze import GazeOptions
 from kgtool_support.arrays import Floats, Ints
+from kgtool_support.errors import KgtoolError
 from kgtool_support.progress import progress
 from reasoning.reasoner import rows_by_span
 from study.inputs.manifest import ManifestRow, recordings_of
 from study.recognizer import Recognizer
 
-SHORT_GAP_S = (0.5, 5.0)
-"""A gap this long between two labelled rows is taken to be idle. A longer one may just not have been coded."""
+SHORTEST_IDLE_GAP_S = 0.5
+LONGEST_IDLE_GAP_S = 5.0
+"""A gap up to this long between two labelled rows is taken to be idle. A longer one may just not have been coded."""
 
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """One recording. `evidence` covers its rows, and `moments` lists each row's rows of it."""
+    """One recording to train on. `evidence` and `features` cover its rows, and `moments` gives each row's part."""
 
-    recording: Recording
     rows: list[ManifestRow]
     evidence: Evidence
+    features: Floats
     moments: list[Ints]
     idle_features: Floats
+    """The features of the moments that the coder is known to have left empty on purpose."""
 
-    @property
-    def features(self) -> Floats:
-        assert self.evidence.features is not None
-        return self.evidence.features
+
+class _TimedRow(NamedTuple):
+    start_s: float
+    end_s: float
+    is_labelled: bool
 
 
 def gather(recognizer: Recognizer, rows: Sequence[ManifestRow], gaze: GazeOptions | None) -> list[Example]:
-    recordings, numbers = recordings_of(rows, gaze)
+    """An example for each of the rows' recordings. All are checked before any is encoded."""
+    recordings, row_numbers = recordings_of(rows, gaze)
     for recording in recordings:
         recognizer.check(recording)
-    examples = []
-    for recording, own in zip(progress(recordings, desc="Recordings"), numbers, strict=True):
-        own_rows = [rows[number] for number in own]
-        whole = Evidence.joined(
-            recognizer.evidence(replace(recording, spans=(*recording.spans, *idle_spans(own_rows))))
-        )
-        assert whole.span is not None
-        assert whole.features is not None
-        active = whole.span < len(own)
-        evidence = whole[np.flatnonzero(active)]
-        examples.append(
-            Example(recording, own_rows, evidence, rows_by_span(whole.span[active]), whole.features[~active])
-        )
-    return examples
+    return [
+        _example(recognizer, recording, [rows[number] for number in numbers])
+        for recording, numbers in zip(progress(recordings, desc="Recordings"), row_numbers, strict=True)
+    ]
 
 
 def idle_spans(rows: Sequence[ManifestRow]) -> list[Span]:
-    """The gaps that a coder is known to have left empty on purpose."""
+    """The gaps between one recording's rows that were reviewed, or that are short and lie between two labels."""
     timed = sorted(
-        (row.span.start_s, row.span.end_s, bool(row.verb))
+        _TimedRow(row.span.start_s, row.span.end_s, bool(row.verb))
         for row in rows
         if row.span.start_s is not None and row.span.end_s is not None
     )
-    reviewed, (shortest, longest), spans = rows[0].reviewed, SHORT_GAP_S, []
-    ends = np.maximum.accumulate([end for _, end, _ in timed]).tolist() if timed else []
-    for ((_, _, first), (end, _, second)), start in zip(pairwise(timed), ends, strict=False):
-        known = (reviewed and reviewed[0] <= start and end <= reviewed[1]) or (
-            first and second and end - start <= longest
-        )
-        if known and end - start >= shortest:
-            spans.append(Span(start, end))
+    reviewed = rows[0].reviewed
+    spans, start_s = [], 0.0
+    for before, after in pairwise(timed):
+        start_s, end_s = max(start_s, before.end_s), after.start_s  # Rows may overlap.
+        was_reviewed = reviewed is not None and reviewed[0] <= start_s and end_s <= reviewed[1]
+        is_between_labels = before.is_labelled and after.is_labelled and end_s - start_s <= LONGEST_IDLE_GAP_S
+        if (was_reviewed or is_between_labels) and end_s - start_s >= SHORTEST_IDLE_GAP_S:
+            spans.append(Span(start_s, end_s))
     return spans
+
+
+def _example(recognizer: Recognizer, recording: Recording, rows: list[ManifestRow]) -> Example:
+    with_gaps = replace(recording, spans=(*recording.spans, *idle_spans(rows)))
+    evidence = Evidence.joined(recognizer.evidence(with_gaps))
+    if evidence.span is None or evidence.features is None:
+        raise KgtoolError("Training needs evidence with `span` and `features`, and this front end does not give both.")
+    in_row = evidence.span < len(rows)
+    return Example(
+        rows=rows,
+        evidence=evidence[np.flatnonzero(in_row)],
+        features=evidence.features[in_row],
+        moments=rows_by_span(evidence.span[in_row]),
+        idle_features=evidence.features[~in_row],
+    )

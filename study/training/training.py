@@ -3,26 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
+from grounding.evidence import Recording
 from grounding.gaze import GazeOptions
 from kg.queries.word_lists import is_verb
 from kg.terms import readings
 from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath, file_digest, input_file
-from study.adapter import Adapter, places
+from study.adapter import Adapter, label_indices
 from study.inputs.labels import labels_of, with_pairs
 from study.inputs.manifest import ManifestRow, recordings_of
+from study.presets import Supervision
 from study.recognizer import Recognizer
-from study.training import supervised
+from study.training.blend import Blend, blended, fit_blend
 from study.training.examples import Example, gather
 from study.training.refinement import refine
+from study.training.supervised import cases_of, idle_head, learn
 from study.training.validation import left_out_scores, make_folds
 
-Supervision = Literal["labels", "none"]
 FEWEST_TO_VALIDATE = 8
+SCENE_MOMENTS = 50
+"""The mean of fewer moments may be one action and not the place, so only that share of it is kept."""
 
 
 def train(
@@ -34,105 +38,114 @@ def train(
     word_vectors: StrPath | None = None,
     gaze: GazeOptions | None = None,
 ) -> Adapter:
-    """An adapter for `Recognizer`. By default it learns from labels, but under the `paper` preset from none.
+    """An adapter for `Recognizer`, learned from the rows' labels or from none; by default, as the settings say.
 
-    Without labels, `rounds` bounds ALGO's refinement, and `word_vectors` (such as GloVe) replaces Numberbatch.
+    Rows with no label are allowed. Without labels, `rounds` bounds ALGO's refinement, and `word_vectors` (such as
+    GloVe) takes the place of Numberbatch.
     """
-    supervision = supervision or usual_supervision(recognizer.settings.preset)
+    supervision = supervision or recognizer.settings.training.supervision
     if supervision == "labels":
-        labels_of(rows)
-        rows = with_pairs(rows, dict(recognizer.vocabulary.activities))
-        _check_labels(rows, recognizer)
+        rows = _checked_labels(rows, recognizer)
     else:
         rows = [replace(row, verb="", noun="", other_nouns=(), label="") for row in rows]
-    base = _bare_adapter(recognizer, rows, supervision, gaze)
+    recordings, _ = recordings_of(rows, gaze)
+    base = _bare_adapter(recognizer, recordings, rows, supervision)
     if word_vectors:
         base = _with_word_vectors(base, recognizer, input_file(word_vectors))
-    refining = supervision == "none" and rounds > 0
-    if refining and not (base.words or len(recognizer.knowledge.index.matrix)):
-        if recognizer.settings.preset == "paper" or recognizer.clip_features[0] != "encoder":
-            raise KgtoolError("Refinement needs Numberbatch. Run `kgtool load-conceptnet` first.")
-        notices.warning("Numberbatch is not loaded, so only the scene is learned, and no action mapper.")
-        refining = False
-    base = _with_scene(base, recognizer, rows, gaze)
-    recognizer = recognizer.but(adapter=base)
+    refining = supervision == "none" and rounds > 0 and _can_refine(base, recognizer)
+    base = _with_scene(base, recognizer, recordings)
+    recognizer = recognizer.replace(adapter=base)
     examples = gather(recognizer, rows, gaze)
     if supervision == "labels":
         return _from_labels(recognizer, examples, base)
     return refine(recognizer, examples, base, rounds=rounds) if refining else base
 
 
-def usual_supervision(preset: str) -> Supervision:
-    return "none" if preset == "paper" else "labels"
+def _checked_labels(rows: Sequence[ManifestRow], recognizer: Recognizer) -> list[ManifestRow]:
+    """The rows with a verb and a noun each, once it is known that some have labels and all are in the vocabulary."""
+    labels_of(rows)
+    rows = with_pairs(rows, dict(recognizer.vocabulary.activities))
+    labelled = [row for row in rows if row.verb]
+    for part, known in (("verb", recognizer.vocabulary.verbs), ("noun", recognizer.vocabulary.nouns)):
+        labels = [getattr(row, part) for row in labelled]
+        for row, label, index in zip(labelled, labels, label_indices(labels, known), strict=True):
+            if index == len(known):
+                raise KgtoolError(f"{row.name}: its {part} {label!r} is not in the vocabulary. Add it to --{part}s.")
+    return rows
 
 
 def _bare_adapter(
-    recognizer: Recognizer, rows: Sequence[ManifestRow], supervision: str, gaze: GazeOptions | None
+    recognizer: Recognizer, recordings: Sequence[Recording], rows: Sequence[ManifestRow], supervision: Supervision
 ) -> Adapter:
-    recordings, _ = recordings_of(rows, gaze)
-    kinds = [recognizer.features(recording) for recording in recordings]
-    if any(kind != kinds[0] for kind in kinds):
+    """An adapter that has learned nothing yet, and says what it is trained on."""
+    first, *others = map(recognizer.feature_identity, recordings)
+    if any(other != first for other in others):
         raise KgtoolError("The manifest mixes video and event recordings. Train one adapter for each.")
-    checkpoint = recognizer.clip_features[1]
+    checkpoint = recognizer.settings.perception.checkpoint
     return Adapter(
-        kinds[0],
-        {},
+        features=first,
+        arrays={},
         checkpoint=str(Path(checkpoint).resolve()) if checkpoint else None,
         hashes=sorted({file_digest(input_file(recording.path)) for recording in recordings}),
-        subjects=sorted({row.subject for row in rows} - {""}),
+        subjects=sorted({row.subject for row in rows if row.subject}),
         training={"supervision": supervision, "recordings": len(recordings)},
     )
 
 
-def _with_scene(
-    base: Adapter, recognizer: Recognizer, rows: Sequence[ManifestRow], gaze: GazeOptions | None
-) -> Adapter:
-    """Recordings that are all of one action would take that action for the scene, so few rows give less of it."""
-    recordings, _ = recordings_of(rows, gaze)
-    if recognizer.front_end(recordings[0]) is not recognizer.video:
+def _can_refine(base: Adapter, recognizer: Recognizer) -> bool:
+    """Whether there are word vectors for the mapper. Having none is an error where a mapper was asked for."""
+    if base.words or len(recognizer.knowledge.index.matrix):
+        return True
+    settings = recognizer.settings
+    if settings.training.mapper_required or settings.perception.clip_features != "encoder":
+        raise KgtoolError("Refinement needs Numberbatch. Run `kgtool load-conceptnet` first.")
+    notices.warning("Numberbatch is not loaded, so only the scene is learned, and no action mapper.")
+    return False
+
+
+def _with_scene(base: Adapter, recognizer: Recognizer, recordings: Sequence[Recording]) -> Adapter:
+    """`base` with the mean embedding of the recordings, if they are video or images."""
+    front_end = recognizer.video_front_end
+    if recognizer.front_end(recordings[0]) is not front_end:
         return base
-    vectors = np.concatenate([recognizer.video.embed(recording)[1].vectors for recording in recordings])
-    return replace(base, arrays=base.arrays | {"scene": vectors.mean(axis=0) * min(1, len(vectors) / 50)})
+    vectors = np.concatenate([front_end.embed(recording)[1].vectors for recording in recordings])
+    return base.with_arrays({"scene": vectors.mean(axis=0) * min(1, len(vectors) / SCENE_MOMENTS)})
 
 
 def _with_word_vectors(base: Adapter, recognizer: Recognizer, file: Path) -> Adapter:
-    """The adapter keeps the vectors of every verb that the graph knows, so that it can score verbs it never saw."""
+    """`base` with the file's vectors of every verb that the graph knows, so that it can score verbs it never saw."""
     from kg.sources.numberbatch import read_vectors
 
-    index, (vectors, _) = recognizer.knowledge.index, read_vectors(file)
-    own = {word for verb in recognizer.vocabulary.verbs for word in " ".join(readings(verb)).split()}
-    kept = vectors.filter(
-        [name in own or ((term := index.find(name)) is not None and is_verb(index, term)) for name in vectors["name"]]
-    )
+    index = recognizer.knowledge.index
+    vocabulary_words = {word for verb in recognizer.vocabulary.verbs for word in " ".join(readings(verb)).split()}
+
+    def is_wanted(word: str) -> bool:
+        term = index.find(word)
+        return word in vocabulary_words or (term is not None and is_verb(index, term))
+
+    vectors, _ = read_vectors(file)
+    kept = vectors.filter([is_wanted(word) for word in vectors["name"]])
     if kept.is_empty():
         raise KgtoolError(f"{file}: it has no vector for any verb.")
-    return replace(
-        base, words=kept["name"].to_list(), arrays=base.arrays | {"word_vectors": kept["embedding"].to_numpy()}
-    )
-
-
-def _check_labels(rows: Sequence[ManifestRow], recognizer: Recognizer) -> None:
-    labelled = [row for row in rows if row.verb]
-    for kind, known in (("verb", recognizer.vocabulary.verbs), ("noun", recognizer.vocabulary.nouns)):
-        unknown = places([getattr(row, kind) for row in labelled], known) == len(known)
-        if unknown.any():
-            row = labelled[int(unknown.argmax())]
-            raise KgtoolError(
-                f"{row.name}: its {kind} {getattr(row, kind)!r} is not in the vocabulary. Add it to --{kind}s."
-            )
+    return replace(base, words=kept["name"].to_list()).with_arrays({"word_vectors": kept["embedding"].to_numpy()})
 
 
 def _from_labels(recognizer: Recognizer, examples: Sequence[Example], base: Adapter) -> Adapter:
-    cases = supervised.cases_of(examples, recognizer.vocabulary, recognizer.settings.reasoning.memory_s)
-    blend, report = supervised.USUAL_BLEND, dict[str, Any](labelled=len(cases))
+    vocabulary = recognizer.vocabulary
+    cases = cases_of(examples, vocabulary, recognizer.settings.reasoning.memory_s)
+    blend = Blend()
+    report: dict[str, Any] = {"labelled": len(cases)}
     if len(cases) >= FEWEST_TO_VALIDATE:
-        report["left_out"], folds = make_folds(cases, examples, recognizer.vocabulary)
+        report["left_out"], folds = make_folds(cases, examples, vocabulary)
         left_out = [(case, fold.learned) for fold in folds for case in fold.unseen]
-        blend = supervised.fit_blend(left_out, examples, recognizer)
-        adapters = [supervised.assembled(base, fold.seen, fold.learned, blend, recognizer) for fold in folds]
+        blend = fit_blend(left_out, examples, recognizer.interpreter.reasoner)
+        adapters = [blended(base, fold.seen, fold.learned, blend, vocabulary) for fold in folds]
         temperature, scores = left_out_scores(recognizer, examples, folds, adapters)
-        base, report = replace(base, temperature=temperature), report | scores
+        base = replace(base, temperature=temperature)
+        report |= scores
     else:
         notices.warning("With fewer than %d labels, no accuracy can be estimated.", FEWEST_TO_VALIDATE)
-    adapter = supervised.assembled(base, cases, supervised.learn(cases, recognizer.vocabulary), blend, recognizer)
-    return replace(adapter, arrays=adapter.arrays | supervised.idle_head(examples), training=base.training | report)
+    adapter = blended(base, cases, learn(cases, vocabulary), blend, vocabulary)
+    if idle := idle_head(examples):
+        adapter = adapter.with_head("idle", idle)
+    return replace(adapter, training=base.training | report)

@@ -13,7 +13,7 @@ def test_a_configuration_holds_exactly_the_energy_that_was_minimised(solver):
     (evidence,) = in_rows(
         ["take knife", "cut bread knife", "put bread"], pairs=np.array([[5, 2]]), pair_scores=np.ones((3, 1))
     )
-    timeline, reasoner = recognizer.timeline([evidence]), recognizer.reasoner
+    timeline, reasoner = recognizer.timeline([evidence]), recognizer.interpreter.reasoner
     assert (timeline[1].noun, timeline[1].second_noun) == ("bread", "knife")
     assert {"action", "object", "second_object", "context"} == {
         generator.role for generator in timeline[1].best.generators

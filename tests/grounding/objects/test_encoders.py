@@ -12,8 +12,8 @@ from skimage import data as photographs
 from grounding import S3DG, Recording, Span, Vocabulary
 from grounding.actions.s3dg import _space_to_depth
 from grounding.cache import EmbeddingCache
-from grounding.objects.encoder import ImageEncoder, cropped
 from grounding.objects.image_text_model import ImageTextModel
+from grounding.objects.views import cropped
 from grounding.settings import View
 from kg import KgtoolError
 from study import Recognizer
@@ -62,7 +62,7 @@ def test_a_crop_slides_inside_the_frame():
 def test_the_cache_is_by_content_and_serves_new_vocabularies_and_spans(clip, tmp_path, monkeypatch):
     first = Recognizer(PETS, "fast").recognize(COFFEE)
     (copy := tmp_path / "renamed.mp4").write_bytes(COFFEE.read_bytes())
-    monkeypatch.setattr(ImageEncoder, "frames", None)
+    monkeypatch.setattr(ImageTextModel, "images", None)
     assert Recognizer(PETS, "fast").recognize(Recording(copy, str(COFFEE))) == first
     spans = (Span(1, 3), Span(5, 5.1))
     assert (

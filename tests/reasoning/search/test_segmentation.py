@@ -22,7 +22,7 @@ def test_one_weak_odd_moment_starts_no_segment():
 
 
 def test_a_live_belief_outlasts_a_weak_odd_moment_and_yields_to_a_clear_one():
-    reasoner = scripted().reasoner
+    reasoner = scripted().interpreter.reasoner
     belief = None
     nouns = []
     for moment in (seen(["take jar"]), seen(["take cup"], strength=1), seen(["cut bread"], strength=12)):

@@ -1,0 +1,78 @@
+"""Embedding what lies around the gaze in a frame."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image
+
+from grounding.objects import hands
+from grounding.objects.encoder import ImageEncoder
+from grounding.settings import PerceptionSettings, View
+from kgtool_support.arrays import Floats
+
+CROP_PER_FOCUS = 4
+"""A model that cannot pool around a point is shown a crop of two deviations on each side of it."""
+
+
+def encode_frames(
+    encoder: ImageEncoder,
+    settings: PerceptionSettings,
+    pictures: Sequence[Image.Image],
+    points: Floats,
+    scale: float = 1.0,
+) -> Floats:
+    """A row for each picture: the mean of its views, then its hand map, which is zeros if the model has no patches.
+
+    `points` is the gaze, NaN where there is none. The pictures are `scale` times the size of the video's frames.
+    """
+    model = encoder.model
+    hand_maps: Floats = np.zeros((len(pictures), hands.MAP_CELLS))
+    attention: Floats = np.array(settings.resting_point)
+    uses_patches = model.has_patches and any(view.focus for view in settings.views)
+    if uses_patches:
+        patches = model.patches(pictures)
+        hand_scores = model.patch_scores(patches, hands.direction(encoder.texts))
+        hand_maps = hands.hand_maps(hand_scores)
+        attention = hands.attention(hand_scores, settings.resting_point)
+    points = np.where(np.isnan(points), attention, points)
+
+    embeddings = []
+    for view in settings.views:
+        if uses_patches and not view.crop:
+            closeness = hands.closeness(points, view.focus or np.inf, patches.shape[1])
+            embeddings.append(model.pooled(patches, closeness))
+        else:
+            crops = [cropped(picture, point, view, scale) for picture, point in zip(pictures, points, strict=True)]
+            embeddings.append(model.images(crops))
+    return np.hstack([np.mean(embeddings, axis=0), hand_maps]).astype(np.float16)
+
+
+def needed_short_side_px(encoder: ImageEncoder, views: Sequence[View], size: tuple[int, int]) -> int:
+    """How far frames of `size` can be scaled down while their smallest crop still fills the model's input."""
+    model, short_side = encoder.model, min(size)
+    cropping = [view for view in views if view.crop or not model.has_patches]
+    smallest = min((_crop_side(view, short_side, 1.0) or short_side for view in cropping), default=short_side)
+    return round(model.side_px * short_side / smallest)
+
+
+def cropped(picture: Image.Image, point: Floats, view: View, scale: float = 1.0) -> Image.Image:
+    """A view's square around `point`, slid back inside the frame where the point is near an edge."""
+    side = _crop_side(view, min(picture.size), scale)
+    if side is None:
+        return picture
+    corner = np.clip(point * picture.size - side / 2, 0, np.subtract(picture.size, side))
+    left, top = corner.round().astype(int).tolist()
+    return picture.crop((left, top, left + side, top + side))
+
+
+def _crop_side(view: View, short_side: int, scale: float) -> int | None:
+    """The side of a view's square in pixels, or None if the view is the whole frame."""
+    if view.crop and view.crop > 1:
+        side = view.crop * scale
+    elif view.crop:
+        side = view.crop * short_side
+    elif view.focus:
+        side = CROP_PER_FOCUS * view.focus * short_side
+    else:
+        return None
+    return max(1, min(short_side, round(side)))

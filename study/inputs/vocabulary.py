@@ -1,0 +1,59 @@
+"""Which verbs and nouns a run chooses among, when several sources could supply them."""
+
+from collections.abc import Sequence
+
+from grounding.vocabulary import Vocabulary
+from kg.index.index import Index
+from kg.queries.word_lists import Words, domain_words, open_words
+from kgtool_support.errors import KgtoolError
+from kgtool_support.files import StrPath
+from study.adapter import Adapter
+from study.inputs.codebook import read_vocabulary
+from study.inputs.labels import labels_of
+from study.inputs.manifest import ManifestRow
+
+
+def choose_vocabulary(
+    verbs: StrPath | None = None,
+    nouns: StrPath | None = None,
+    *,
+    pairs: StrPath | None = None,
+    activities: StrPath | None = None,
+    drawn: Words | None = None,
+    labelled: Sequence[ManifestRow] = (),
+    adapter: Adapter | None = None,
+    events_model: StrPath | None = None,
+) -> Vocabulary:
+    """A vocabulary whose verbs, and whose nouns, each come from the first of these that is given.
+
+    1. The file `verbs` or `nouns`.
+    2. The file `activities`.
+    3. The words `drawn` from the graph by `drawn_words`.
+    4. The labels of a manifest's `labelled` rows.
+    5. The labels that the adapter, or else the event model, was trained with.
+    6. The household graph.
+    """
+    words = drawn or (labels_of(labelled) if labelled else trained_words(adapter, events_model))
+    return read_vocabulary(verbs, nouns, pairs=pairs, activities=activities, otherwise=words)
+
+
+def drawn_words(index: Index, *, domain: str | None = None, open_world: bool = False) -> Words | None:
+    """The graph's words for a place such as `kitchen`, or for the open world; None if neither is asked for."""
+    if domain and open_world:
+        raise KgtoolError("Give --domain or --open, not both.")
+    if domain:
+        return domain_words(index, domain)
+    return open_words(index) if open_world else None
+
+
+def trained_words(adapter: Adapter | None, events_model: StrPath | None) -> Words | None:
+    """The labels that an adapter, or else an event model, was trained with; None if neither had any."""
+    if adapter and adapter.verbs and adapter.is_supervised:
+        return adapter.verbs, adapter.nouns
+    if not events_model:
+        return None
+    from exact_bridge.model.card import Card
+
+    card, _ = Card.load(events_model)
+    verbs, nouns = zip(*card.pairs, strict=True)
+    return list(dict.fromkeys(verbs)), list(dict.fromkeys(nouns))
