@@ -35,8 +35,8 @@ TIME_DECIMALS = 6
 class Reasoner:
     """Interprets evidence under one energy model. The same evidence and `seed` always give the same result.
 
-    `bond_types` are added to the model's own. Each of `moves` is one more step of the annealer, before its usual ones;
-    they are not called where the solver is exact, as `solver="auto"` is for a small vocabulary.
+    `bond_types` are added to the model's own. Each of `moves` is one more step of the annealer, before its usual ones.
+    With any, `solver="auto"` always anneals, so that they are called.
     """
 
     def __init__(
@@ -52,6 +52,7 @@ class Reasoner:
         self.settings = settings
         usual = Annealer(chains=settings.chains)
         self.annealer = replace(usual, moves=(*moves, *usual.moves), steps=usual.steps + len(moves))
+        self._solver = "anneal" if moves and settings.solver == "auto" else settings.solver
         self._seed = seed
         self._segmenter = Segmenter(model.succession, settings)
         has_second_object = any("second_object" in bond_type.roles for bond_type in model.bond_types)
@@ -158,8 +159,7 @@ class Reasoner:
         return self._segmenter.segment(evidence, lattice)
 
     def _solve(self, landscape: Landscape, objects: int, rng: np.random.Generator) -> Ints:
-        solver = self.settings.solver
-        if solver == "exact" or (solver == "auto" and prod(landscape.sizes) <= ANNEAL_ABOVE):
+        if self._solver == "exact" or (self._solver == "auto" and prod(landscape.sizes) <= ANNEAL_ABOVE):
             return solve_exactly(landscape, objects)
         return self.annealer.solve(landscape, objects, rng)
 

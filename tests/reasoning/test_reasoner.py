@@ -3,7 +3,6 @@ import pytest
 
 from grounding import Evidence
 from reasoning import Bond, BondType, Factor
-from study import PRESETS
 from tests.reasoning.builders import in_rows
 from tests.scripted import scripted
 
@@ -28,7 +27,7 @@ def test_a_user_adds_a_bond_type_and_a_move():
         temperatures.append(temperature)
         return states
 
-    recognizer = scripted(settings=PRESETS["best"].changed(solver="anneal"), bond_types=[Lefty()], moves=[stand_still])
+    recognizer = scripted(bond_types=[Lefty()], moves=[stand_still])
     (segment,) = recognizer.timeline(in_rows(["take jar"]))
     assert segment.verb != "take"
     assert Bond(0, 1, "Dislikes", "me", 1.0, 0.5) in segment.best.bonds
