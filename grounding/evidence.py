@@ -13,6 +13,7 @@ from kgtool_support.arrays import Floats, Ints
 
 Role = Literal["action", "object", "second_object"]
 CHUNK_MOMENTS = 256
+"""Front ends hand over this many moments at a time, so that a long recording's features need not be kept."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,10 @@ class Span:
 
 @dataclass(frozen=True)
 class Recording:
-    """With no `spans`, kgtool finds the segments itself. `name` is what results call the file."""
+    """A file to recognise, with its gaze. With no `spans`, kgtool finds the segments itself.
+
+    `name` is what results call the file.
+    """
 
     path: Path
     name: str
@@ -37,7 +41,7 @@ class Recording:
 
 @dataclass(frozen=True, eq=False)
 class Query:
-    """What a front end is asked to score."""
+    """What a front end is asked to score. The graph says here which prompts are worth encoding, and nothing more."""
 
     vocabulary: Vocabulary
     concepts: tuple[str, ...]
@@ -48,14 +52,19 @@ class Query:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Scores for some moments, a row each. A score is a log-likelihood, up to a constant for its row."""
+    """What was seen at some moments, a row each. A score is a log-likelihood, up to a constant for its row.
+
+    Arrays with the wrong number of rows, or with values that are not finite, raise `ValueError`.
+    """
 
     start_s: Floats
     end_s: Floats
     """A moment stands for the time from its `start_s` to its `end_s`."""
     nouns: Floats
     verbs: Floats
+    """A column for each of the vocabulary's nouns, and for each of its verbs."""
     concepts: Floats | None = None
+    """A column for each of the query's concepts."""
     pairs: Ints = field(default_factory=lambda: np.empty((0, 2), int))
     """The verb and noun of each column of `pair_scores`."""
     pair_scores: Floats | None = None
@@ -74,12 +83,11 @@ class Evidence:
     """What an adapter learns from."""
 
     def __post_init__(self) -> None:
-        for name, rows in (*vars(self).items(), *self.cues.items()):
-            if isinstance(rows, np.ndarray) and name != "pairs":
-                if len(rows) != len(self):
-                    raise ValueError(f"{name} has {len(rows)} rows for {len(self)} moments")
-                if not np.isfinite(rows).all():
-                    raise ValueError(f"{name} holds values that are not finite")
+        for name, rows in (*self._moment_arrays().items(), *self.cues.items()):
+            if len(rows) != len(self):
+                raise ValueError(f"{name} has {len(rows)} rows for {len(self)} moments")
+            if not np.isfinite(rows).all():
+                raise ValueError(f"{name} holds values that are not finite")
         if len(self.pairs) != (0 if self.pair_scores is None else self.pair_scores.shape[1]):
             raise ValueError(f"pair_scores needs one column for each of the {len(self.pairs)} pairs")
 
@@ -90,34 +98,49 @@ class Evidence:
         return f"Evidence({len(self)} moments, {self.verbs.shape[1]} verbs, {self.nouns.shape[1]} nouns)"
 
     def __getitem__(self, rows: slice | Ints) -> "Evidence":
-        return _combined([self], self.pairs, lambda parts: parts[0][rows])
+        return _combined([self], self.pairs, lambda arrays: arrays[0][rows])
 
     @staticmethod
     def joined(chunks: Iterable["Evidence"]) -> "Evidence":
+        """The rows of one or more chunks, in order. A pair that a chunk did not score gets 0 there."""
         chunks = list(chunks)
         pairs, columns = np.unique(np.concatenate([chunk.pairs for chunk in chunks]), axis=0, return_inverse=True)
-        places = np.split(columns, np.cumsum([len(chunk.pairs) for chunk in chunks]))
-        widened = [chunk._widened(pairs, own) for chunk, own in zip(chunks, places, strict=False)]
+        chunk_columns = np.split(columns, np.cumsum([len(chunk.pairs) for chunk in chunks])[:-1])
+        widened = [chunk._with_pairs(pairs, own) for chunk, own in zip(chunks, chunk_columns, strict=True)]
         return _combined(widened, pairs, np.concatenate)
 
     def averaged(self, groups: Sequence[Ints]) -> "Evidence":
-        """One row for each group of rows, which it covers in time."""
-        rows, sizes = np.concatenate(groups), np.array([len(group) for group in groups], np.float32)
-        firsts = np.cumsum([0, *map(len, groups[:-1])])
-        means = _combined([self], self.pairs, lambda parts: (np.add.reduceat(parts[0][rows], firsts).T / sizes).T)
-        start_s, end_s = np.minimum.reduceat(self.start_s[rows], firsts), np.maximum.reduceat(self.end_s[rows], firsts)
-        return replace(means, start_s=start_s, end_s=end_s, span=None)
+        """One row for each group of rows: their mean, from the earliest start to the latest end. None may be empty."""
+        rows = np.concatenate(groups)
+        sizes = np.array([len(group) for group in groups], np.float32)
+        group_starts = np.cumsum([0, *map(len, groups[:-1])])
 
-    def _widened(self, pairs: Ints, columns: Ints) -> "Evidence":
+        def mean(arrays: list[np.ndarray]) -> np.ndarray:
+            return (np.add.reduceat(arrays[0][rows], group_starts).T / sizes).T
+
+        return replace(
+            _combined([self], self.pairs, mean),
+            start_s=np.minimum.reduceat(self.start_s[rows], group_starts),
+            end_s=np.maximum.reduceat(self.end_s[rows], group_starts),
+            span=None,
+        )
+
+    def _moment_arrays(self) -> dict[str, np.ndarray]:
+        """The fields that have a row for each moment, apart from the cues."""
+        return {name: rows for name, rows in vars(self).items() if isinstance(rows, np.ndarray) and name != "pairs"}
+
+    def _with_pairs(self, pairs: Ints, columns: Ints) -> "Evidence":
+        """The same evidence over more `pairs`, among which its own are at `columns`."""
         scores = np.zeros((len(self), len(pairs)), np.float32)
-        scores[:, columns] = 0 if self.pair_scores is None else self.pair_scores
+        if self.pair_scores is not None:
+            scores[:, columns] = self.pair_scores
         return replace(self, pairs=pairs, pair_scores=scores)
 
 
 def _combined(chunks: list[Evidence], pairs: Ints, combine: Callable[[list[np.ndarray]], np.ndarray]) -> Evidence:
+    """Evidence in which each array is `combine` of the chunks' arrays of that name."""
     first = chunks[0]
-    names = [name for name, rows in vars(first).items() if isinstance(rows, np.ndarray) and name != "pairs"]
-    arrays = {name: combine([getattr(chunk, name) for chunk in chunks]) for name in names}
+    arrays = {name: combine([getattr(chunk, name) for chunk in chunks]) for name in first._moment_arrays()}
     cues = {key: combine([chunk.cues[key] for chunk in chunks]) for key in first.cues}
     return Evidence(**arrays, pairs=pairs, cues=cues)
 

@@ -24,6 +24,8 @@ class Meaning:
 
 @dataclass(frozen=True)
 class Vocabulary:
+    """Verbs and nouns. No label, too many, one that is too long or one that is listed twice raises `KgtoolError`."""
+
     verbs: tuple[str, ...]
     nouns: tuple[str, ...]
     meanings: Mapping[tuple[PartOfSpeech, str], Meaning] = field(default_factory=dict)
@@ -34,30 +36,33 @@ class Vocabulary:
     """Whole activities by name, when results must be one of them."""
 
     def __post_init__(self) -> None:
-        for kind, limit in MAX_LABELS.items():
-            labels = self.labels(kind)
+        for part, limit in MAX_LABELS.items():
+            labels = self.labels(part)
             if not 0 < len(labels) <= limit:
-                raise KgtoolError(f"There are {len(labels):,} {kind}s; kgtool takes 1 to {limit:,}.")
-            if len(longest := max(labels, key=len)) > MAX_LABEL_CHARS:
-                raise KgtoolError(f"The {kind} {longest[:40]!r}... is longer than {MAX_LABEL_CHARS} characters.")
+                raise KgtoolError(f"There are {len(labels):,} {part}s; kgtool takes 1 to {limit:,}.")
+            longest = max(labels, key=len)
+            if len(longest) > MAX_LABEL_CHARS:
+                raise KgtoolError(f"The {part} {longest[:40]!r}... is longer than {MAX_LABEL_CHARS} characters.")
             if len(set(labels)) < len(labels):
-                raise KgtoolError(f"A {kind} is listed twice.")
+                raise KgtoolError(f"A {part} is listed twice.")
 
-    def labels(self, kind: PartOfSpeech) -> tuple[str, ...]:
-        return self.verbs if kind == "verb" else self.nouns
+    def labels(self, part: PartOfSpeech) -> tuple[str, ...]:
+        """The verbs or the nouns."""
+        return self.verbs if part == "verb" else self.nouns
 
-    def phrases(self, kind: PartOfSpeech) -> list[list[str]]:
-        """For each label, the ways of saying it in a prompt."""
-        meanings = (self.meanings.get((kind, label), Meaning()) for label in self.labels(kind))
+    def phrases(self, part: PartOfSpeech) -> list[list[str]]:
+        """For each label, the ways of saying it in a prompt: its description or its own words, then its synonyms."""
         return [
             [meaning.description or " or ".join(readings(label)) or label, *meaning.synonyms]
-            for label, meaning in zip(self.labels(kind), meanings, strict=True)
+            for label, meaning in self._with_meanings(part)
         ]
 
-    def lookups(self, kind: PartOfSpeech) -> list[str]:
+    def lookups(self, part: PartOfSpeech) -> list[str]:
         """Each label with its other wordings, joined by slashes, for the graph to resolve."""
-        meanings = (self.meanings.get((kind, label), Meaning()) for label in self.labels(kind))
         return [
             "/".join(filter(None, (label, meaning.description, *meaning.synonyms)))
-            for label, meaning in zip(self.labels(kind), meanings, strict=True)
+            for label, meaning in self._with_meanings(part)
         ]
+
+    def _with_meanings(self, part: PartOfSpeech) -> list[tuple[str, Meaning]]:
+        return [(label, self.meanings.get((part, label), Meaning())) for label in self.labels(part)]

@@ -15,18 +15,23 @@ SCENE_S = 30.0
 """A shorter recording's mean is as much its action as its clutter, and is removed in proportion."""
 HAND_FEATURES = 0.06
 """The scale of the hand map beside a unit embedding."""
+NEIGHBOUR_STEPS = 2.5
+"""Moments that follow each other within this many steps are neighbours, even once they are moved onto fixations."""
 
 
 @dataclass(frozen=True, eq=False)
 class MomentEmbeddings:
+    """For each of `moments`, the image encoder's embedding and the map of where the hands are."""
+
     moments: Moments
     vectors: Floats
     hand_maps: Floats
 
     @classmethod
     def from_rows(cls, moments: Moments, rows: Floats) -> "MomentEmbeddings":
-        """From what `ImageEncoder.frames` gives."""
-        return cls(moments, *np.hsplit(rows.astype(np.float32), [-hands.MAP_CELLS]))
+        """From what `encode_frames` gives."""
+        vectors, hand_maps = np.hsplit(rows.astype(np.float32), [-hands.MAP_CELLS])
+        return cls(moments, vectors, hand_maps)
 
     def features(self) -> Floats:
         """What is seen, then how it changes: played backwards, the second half changes sign."""
@@ -34,30 +39,42 @@ class MomentEmbeddings:
         return np.hstack([seen, change(self.moments, seen)])
 
     def evidence(
-        self, prompter: PromptScorer, clutter: float, scene: Floats | None, features: Floats
+        self, scorer: PromptScorer, clutter: float, scene: Floats | None, features: Floats
     ) -> Iterator[Evidence]:
-        """`scene` is the mean embedding of other recordings of the place, if an adapter knows it."""
+        """The evidence of the moments' rows, in chunks, with the share `clutter` of the background taken out.
+
+        `scene` is the mean embedding of other recordings of the place, if an adapter knows it.
+        """
         moments = self.moments
-        own_share = min(1.0, len(self.vectors) * moments.step_s / SCENE_S)
-        still = own_share * self.vectors.mean(axis=0) + (1 - own_share) * (0 if scene is None else scene)
-        area = self.hand_maps.mean(axis=1)
-        usual = float(np.percentile(area, 75))
-        grasping, idle = change(moments, area) / max(usual, hands.FEW_HANDS), hands.idle_odds(area, usual)
+        background = self._background(scene)
+        hand_area = self.hand_maps.mean(axis=1)
+        usual_area = float(np.percentile(hand_area, 75))
+        grasping = np.tanh(change(moments, hand_area) / max(usual_area, hands.FEW_HANDS))
+        idle = hands.idle_odds(hand_area, usual_area)
         for start in range(0, len(moments.row_moment), CHUNK_MOMENTS):
             rows = slice(start, start + CHUNK_MOMENTS)
             seen = moments.row_moment[rows]
             yield Evidence(
                 moments.row_start_s[rows],
                 moments.row_end_s[rows],
-                **vars(prompter.scores(self.vectors[seen] - clutter * still)),
-                grasping=np.tanh(grasping[seen]),
+                **vars(scorer.scores(self.vectors[seen] - clutter * background)),
+                grasping=grasping[seen],
                 idle=idle[seen],
                 span=None if moments.row_span is None else moments.row_span[rows],
                 features=features[seen],
             )
 
+    def _background(self, scene: Floats | None) -> Floats:
+        """The recording's own mean embedding, made up with `scene` as far as the recording is short."""
+        own_share = min(1.0, len(self.vectors) * self.moments.step_s / SCENE_S)
+        background = own_share * self.vectors.mean(axis=0)
+        return background if scene is None else background + (1 - own_share) * scene
+
 
 def change(moments: Moments, values: Floats) -> Floats:
-    """For each moment, the next moment's values less the previous one's; its own stand in where there is none."""
-    joined, places = np.diff(moments.time_s) < 2.5 * moments.step_s, np.arange(len(values))
-    return values[places + np.append(joined, False)] - values[places - np.append(False, joined)]
+    """For each moment, the next moment's values less the previous one's. Its own stand in where there is none."""
+    are_neighbours = np.diff(moments.time_s) < NEIGHBOUR_STEPS * moments.step_s
+    indices = np.arange(len(values))
+    following = indices + np.append(are_neighbours, False)
+    preceding = indices - np.append(False, are_neighbours)
+    return values[following] - values[preceding]

@@ -18,9 +18,18 @@ MAP_SIDE = 7
 MAP_CELLS = MAP_SIDE**2
 ABOVE_THE_HANDS = 0.08
 """Arms come from below, so what is handled lies above the middle of the skin."""
+ATTENTION_SHARPNESS = 2.0
+RESTING_DEVIATION = 0.3
+"""Patches count by how far they stand out as hand, and by a Gaussian of this width around the resting point."""
+WHOLE_HAND = 0.02
+"""The share of the frame from which attention follows the hands alone."""
+IDLE_AREA = 0.25
+"""With this share of the usual area of hands, a moment is as likely idle as not."""
+SUREST_ODDS = 3.0
 
 
 def direction(embed: Callable[[Sequence[str]], Floats]) -> Floats:
+    """The direction from other things to hands, in the space that `embed` takes texts to."""
     return embed(HANDS).mean(axis=0) - embed(OTHER_THINGS).mean(axis=0)
 
 
@@ -30,20 +39,21 @@ def closeness(points: Floats, deviation: float, patches: int) -> Floats:
 
 
 def hand_maps(scores: Floats) -> Floats:
-    """The share of each cell of a coarse grid that is hand."""
+    """From each picture's patch scores, the share of each cell of a coarse grid that is hand."""
     side = isqrt(scores.shape[1])
     masks = (scores > IS_HAND).astype(np.float32).reshape(-1, side, side)
-    small = (Image.fromarray(mask).resize((MAP_SIDE,) * 2, Image.Resampling.BOX) for mask in masks)
+    small = (Image.fromarray(mask).resize((MAP_SIDE, MAP_SIDE), Image.Resampling.BOX) for mask in masks)
     return np.array([np.asarray(mask).ravel() for mask in small])
 
 
 def attention(scores: Floats, resting_point: tuple[float, float]) -> Floats:
-    """The point that the hands work at; the resting point, as far as no hand is seen."""
+    """For each picture, the point that the hands work at. The less of a hand is seen, the nearer the resting point."""
+    patches = scores.shape[1]
     resting = np.array([resting_point])
     standing_out = (scores - scores.mean(axis=1, keepdims=True)) / (scores.std(axis=1, keepdims=True) + 1e-6)
-    weights = np.exp(2 * standing_out + closeness(resting, 0.3, scores.shape[1]))
-    at_hands = weights @ _centres(scores.shape[1]) / weights.sum(axis=1, keepdims=True) - (0, ABOVE_THE_HANDS)
-    seen = np.minimum(1, (scores > IS_HAND).mean(axis=1, keepdims=True) / 0.02)
+    weights = np.exp(ATTENTION_SHARPNESS * standing_out + closeness(resting, RESTING_DEVIATION, patches))
+    at_hands = weights @ _centres(patches) / weights.sum(axis=1, keepdims=True) - (0, ABOVE_THE_HANDS)
+    seen = np.minimum(1, (scores > IS_HAND).mean(axis=1, keepdims=True) / WHOLE_HAND)
     return np.clip(seen * at_hands + (1 - seen) * resting, 0, 1)
 
 
@@ -52,9 +62,13 @@ def idle_odds(area: Floats, usual: float) -> Floats:
 
     A recording with hardly any hands, such as one of looking alone, is never idle.
     """
-    return np.clip(6 * (0.25 - area / usual), -3, 3) if usual > FEW_HANDS else np.full(len(area), -3.0)
+    if usual <= FEW_HANDS:
+        return np.full(len(area), -SUREST_ODDS)
+    return np.clip(2 * SUREST_ODDS * (IDLE_AREA - area / usual), -SUREST_ODDS, SUREST_ODDS)
 
 
 def _centres(patches: int) -> Floats:
-    steps = (np.arange(side := isqrt(patches)) + 0.5) / side
+    """The middle of each patch of a square grid, as fractions of the frame, row by row."""
+    side = isqrt(patches)
+    steps = (np.arange(side) + 0.5) / side
     return np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)

@@ -12,6 +12,8 @@ from kg.terms import gerund
 from kgtool_support.arrays import Floats, Ints
 
 SHORTLIST_NOUNS = 12
+SHORTLIST_VERB_WEIGHT = 0.5
+"""A frame says less about a verb than about a noun."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,8 @@ class PromptScores:
 
 
 def doing(phrase: str) -> str:
-    """
+    """A verb phrase as a prompt has it.
+
     >>> doing("inspect or read")
     'inspecting or reading'
     """
@@ -34,43 +37,50 @@ def doing(phrase: str) -> str:
 
 
 class PromptScorer:
-    """The prompts of one query. Pairs can number millions, so only a shortlist's are ever encoded."""
+    """Scores embeddings against one query's prompts. Pairs can number millions, so only the likeliest are encoded."""
 
     def __init__(self, encoder: ImageEncoder, query: Query, settings: PerceptionSettings) -> None:
-        self.query, self._encoder, self._settings = query, encoder, settings
-        self._verb_words = [[doing(phrase) for phrase in ways] for ways in query.vocabulary.phrases("verb")]
-        self._noun_words = query.vocabulary.phrases("noun")
-        spoken = [["nothing"] if ways == [NO_OBJECT] else ways for ways in self._noun_words]
-        self._nouns = encoder.prompts(settings.noun_prompts, spoken)
-        self._verbs = np.zeros((len(self._verb_words), self._nouns.shape[1]), np.float32)
+        self.query = query
+        self._encoder = encoder
+        self._settings = settings
+        self._verb_phrases = [[doing(phrase) for phrase in phrases] for phrases in query.vocabulary.phrases("verb")]
+        self._noun_phrases = query.vocabulary.phrases("noun")
+        spoken_nouns = [["nothing"] if phrases == [NO_OBJECT] else phrases for phrases in self._noun_phrases]
+        self._nouns = encoder.prompts(settings.noun_prompts, spoken_nouns)
         if settings.verb_prompts:
-            self._verbs = encoder.prompts(settings.verb_prompts, self._verb_words)
+            self._verbs = encoder.prompts(settings.verb_prompts, self._verb_phrases)
+        else:
+            self._verbs = np.zeros((len(self._verb_phrases), self._nouns.shape[1]), np.float32)
         concepts = [[name] for name in query.concepts]
         self._concepts = encoder.prompts(settings.noun_prompts[:1], concepts) if concepts else None
 
-    def shortlist(self, vectors: Floats) -> Ints:
-        """For each moment, its likeliest pairs as `verb * nouns + noun`."""
-        count, prior = self._settings.pairs_per_moment, self.query.prior
-        nouns, verbs = LOGIT_SCALE * vectors @ self._nouns.T, LOGIT_SCALE * vectors @ self._verbs.T
-        likeliest = np.argsort(-nouns - prior.max(axis=0), axis=1, kind="stable")[:, :SHORTLIST_NOUNS]
-        guess = np.take_along_axis(nouns, likeliest, 1)[:, :, None] + verbs[:, None] / 2 + prior.T[likeliest]
-        place, verb = np.divmod(
-            np.argsort(-guess.reshape(len(vectors), -1), axis=1, kind="stable")[:, :count], len(prior)
-        )
-        return verb * prior.shape[1] + np.take_along_axis(likeliest, place, 1)
-
     def scores(self, vectors: Floats) -> PromptScores:
-        vectors = vectors.astype(np.float32)
-        scaled = LOGIT_SCALE * vectors
-        nouns, verbs = scaled @ self._nouns.T, scaled @ self._verbs.T
+        """The scores of some moments, from an embedding for each."""
+        scaled = LOGIT_SCALE * vectors.astype(np.float32)
+        nouns = scaled @ self._nouns.T
+        verbs = scaled @ self._verbs.T
         concepts = None if self._concepts is None else scaled @ self._concepts.T
         if not self._settings.pairs_per_moment:
             return PromptScores(nouns, verbs, concepts, np.empty((0, 2), int), None)
-        listed, own = np.unique(self.shortlist(vectors), return_inverse=True)
-        verb, noun = np.divmod(listed, len(self._nouns))
-        words = ((self._verb_words[v][0], self._noun_words[n][0]) for v, n in zip(verb, noun, strict=True))
-        prompts = self._encoder.texts([self._settings.pair_prompt.format(*pair).strip() for pair in words])
-        # What a pair's prompt adds, centred so that a pair with no prompt is an ordinary one.
-        added = scaled @ prompts.T - nouns[:, noun] - verbs[:, verb]
-        added -= np.take_along_axis(added, own.reshape(len(vectors), -1), 1).mean(axis=1, keepdims=True)
-        return PromptScores(nouns, verbs, concepts, np.column_stack([verb, noun]), added)
+
+        shortlists = self._likeliest_pairs(verbs, nouns)
+        listed, columns = np.unique(shortlists, return_inverse=True)
+        pairs = np.column_stack(np.divmod(listed, len(self._nouns)))
+        prompts = self._encoder.texts([self._pair_prompt(verb, noun) for verb, noun in pairs])
+        added = scaled @ prompts.T - nouns[:, pairs[:, 1]] - verbs[:, pairs[:, 0]]
+        # Centred on each moment's own shortlist, so that a pair with no prompt is an ordinary one.
+        added -= np.take_along_axis(added, columns.reshape(shortlists.shape), 1).mean(axis=1, keepdims=True)
+        return PromptScores(nouns, verbs, concepts, pairs, added)
+
+    def _likeliest_pairs(self, verbs: Floats, nouns: Floats) -> Ints:
+        """For each moment, the pairs that deserve a prompt, each numbered `verb * number of nouns + noun`."""
+        prior = self.query.prior
+        best_nouns = np.argsort(-nouns - prior.max(axis=0), axis=1, kind="stable")[:, :SHORTLIST_NOUNS]
+        noun_scores = np.take_along_axis(nouns, best_nouns, 1)
+        estimates = noun_scores[:, :, None] + SHORTLIST_VERB_WEIGHT * verbs[:, None] + prior.T[best_nouns]
+        best = np.argsort(-estimates.reshape(len(nouns), -1), axis=1, kind="stable")
+        noun_rank, verb = np.divmod(best[:, : self._settings.pairs_per_moment], len(self._verbs))
+        return verb * len(self._nouns) + np.take_along_axis(best_nouns, noun_rank, 1)
+
+    def _pair_prompt(self, verb: int, noun: int) -> str:
+        return self._settings.pair_prompt.format(self._verb_phrases[verb][0], self._noun_phrases[noun][0]).strip()

@@ -17,6 +17,7 @@ WEIGHT_FILES = ("open_clip_model.safetensors", "open_clip_pytorch_model.bin")
 
 
 def weights_folder(model: str, pretrained: str) -> Path:
+    """The folder with a model's configuration and weights, which are downloaded unless they are there already."""
     if model.startswith("local-dir:"):
         folder = Path(model.removeprefix("local-dir:"))
         if not _complete(folder):
@@ -27,13 +28,18 @@ def weights_folder(model: str, pretrained: str) -> Path:
         tags = ", ".join(open_clip.list_pretrained_tags_by_model(model)) or "none: check the model's name"
         raise KgtoolError(f"open_clip has no weights {pretrained!r} for {model!r}. Its weights for that model: {tags}.")
     config = huggingface_hub.try_to_load_from_cache(repository, "open_clip_config.json")
-    if isinstance(config, str) and _complete(folder := Path(config).parent):
-        return folder
+    if isinstance(config, str) and _complete(Path(config).parent):
+        return Path(config).parent
+    return _download(model, repository)
+
+
+def _download(model: str, repository: str) -> Path:
     notices.info("Downloading the weights of %s, once.", model)
     try:
         # The weights come last, so that their presence means that the tokenizer's files are there too.
         for patterns in (["*.json", "*.txt", "*.model"], *([name] for name in WEIGHT_FILES)):
-            if _complete(folder := Path(huggingface_hub.snapshot_download(repository, allow_patterns=patterns))):
+            folder = Path(huggingface_hub.snapshot_download(repository, allow_patterns=patterns))
+            if _complete(folder):
                 return folder
         cause = "it holds no open_clip weights"
     except Exception as error:  # The hub's client raises its HTTP library's errors as well as its own.
@@ -69,6 +75,7 @@ def _quiet() -> Iterator[None]:
 
 
 def load_model(folder: Path) -> Any:
+    """The open_clip model in a folder, in fp32. Weights that are damaged or incomplete raise `KgtoolError`."""
     weights = folder / WEIGHT_FILES[0]
     try:
         if not weights.exists():

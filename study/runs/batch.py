@@ -33,6 +33,7 @@ def outcome_of(recognizer: Recognizer, recording: Recording) -> Outcome:
 
 
 def in_this_process(recognizer: Recognizer, recordings: dict[int, Recording]) -> Iterator[tuple[int, Outcome]]:
+    """The `Runner` that takes the recordings one after another, in order."""
     return ((position, outcome_of(recognizer, recording)) for position, recording in recordings.items())
 
 
@@ -46,10 +47,14 @@ def run_batch(
     runner: Runner | None = None,
     files: Sequence[StrPath] = (),
 ) -> str:
-    """The id of the finished run. `rows` are each recording's rows in a manifest. If all fail, nothing is stored."""
-    sources = [_source(recording) for recording in progress(recordings, desc="Hashing")]
+    """Recognise and store the recordings, or those that an interrupted run of them lacks, and return the run's id.
+
+    `rows` are each recording's rows in a manifest. If every recording fails, nothing is stored and an error is raised.
+    """
+    runner = runner or partial(in_this_process, recognizer)
+    stored = [_stored(recording) for recording in progress(recordings, desc="Hashing")]
     provenance = recognizer.provenance()
-    fingerprint = digest(provenance, sources, [recording.spans for recording in recordings], rows)
+    fingerprint = digest(provenance, stored, [recording.spans for recording in recordings], rows)
     provenance["files"] = [str(Path(file).absolute()) for file in files]
     (home / "locks").mkdir(exist_ok=True)
     with locked(home / "locks" / fingerprint[:2]):  # Two copies of one command must not resume each other's run.
@@ -57,36 +62,40 @@ def run_batch(
         if run_id:
             notices.info("Resuming run %s: %d of %d recordings are done.", run_id, len(done), len(recordings))
         waiting = {position: recording for position, recording in enumerate(recordings) if position not in done}
-        outcomes, uncommitted = (runner or partial(in_this_process, recognizer))(waiting), {}
-        for position, outcome in progress(outcomes, total=len(waiting), desc="Recordings"):
+        uncommitted: dict[int, Outcome] = {}  # A run starts with its first success, and failures wait for that.
+        for position, outcome in progress(runner(waiting), total=len(waiting), desc="Recordings"):
             uncommitted[position] = outcome
             if isinstance(outcome, str) and len(recordings) > 1:
                 notices.error("Skipped %s", outcome)
             if run_id is None and isinstance(outcome, Timeline):
-                name = recordings[0].name + f" and {len(recordings) - 1} more" * (len(recordings) > 1)
-                run_id = ledger.start(name, recognizer.settings.preset, fingerprint, provenance)
+                run_id = ledger.start(_run_name(recordings), recognizer.settings.preset, fingerprint, provenance)
             while run_id and uncommitted:
                 position, outcome = uncommitted.popitem()
-                ledger.add(run_id, position, sources[position], outcome, rows[position] if rows else ())
+                ledger.add(run_id, position, stored[position], outcome, rows[position] if rows else ())
         if run_id is None:
             raise KgtoolError(str(uncommitted[0]) if len(recordings) == 1 else "No recording could be read.")
         ledger.finish(run_id)
     return run_id
 
 
-def _source(recording: Recording) -> StoredRecording:
-    def hashed(path: Path | None) -> str | None:
-        try:
-            return file_digest(path) if path and path.is_file() else None
-        except OSError:
-            return None
+def _run_name(recordings: Sequence[Recording]) -> str:
+    first, *others = recordings
+    return f"{first.name} and {len(others)} more" if others else first.name
 
-    path, gaze = recording.path.absolute(), recording.gaze and recording.gaze.absolute()
+
+def _stored(recording: Recording) -> StoredRecording:
     return StoredRecording(
-        recording.name,
-        str(path),
-        hashed(path),
-        str(gaze) if gaze else None,
-        hashed(gaze),
-        asdict(recording.gaze_options),
+        name=recording.name,
+        path=str(recording.path.absolute()),
+        sha256=_hash_if_readable(recording.path),
+        gaze=str(recording.gaze.absolute()) if recording.gaze else None,
+        gaze_sha256=_hash_if_readable(recording.gaze),
+        gaze_options=asdict(recording.gaze_options),
     )
+
+
+def _hash_if_readable(path: Path | None) -> str | None:
+    try:
+        return file_digest(path) if path and path.is_file() else None
+    except OSError:
+        return None

@@ -1,8 +1,11 @@
 """Run a batch on Ray. Workers run the same function as one process does, and only the driver writes the ledger."""
 
 import os
+import uuid
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from grounding.evidence import Recording
@@ -16,14 +19,44 @@ THREADS_PER_WORKER = 4
 RETRIES = 3
 OPEN_TO_OTHER_MACHINES = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
 """Ray reads it at import, on Linux too. Unless it is 0, Ray swaps even a given 127.0.0.1 for an outer address."""
-_recognizers: dict[str, Recognizer] = {}
-"""A worker process's recognizer, which keeps its models from one recording to the next."""
+
+
+@dataclass(frozen=True)
+class _Job:
+    """What a worker makes its recognizer from. Jobs are equal by `id`, so that a worker makes each one's once."""
+
+    id: str
+    graph: str
+    knowledge_version: str
+    arguments: dict[str, Any] = field(compare=False)
 
 
 def on_ray(
     address: str, recognizer: Recognizer, graph: str, recordings: dict[int, Recording]
 ) -> Iterator[tuple[int, Outcome]]:
-    """Files must have the same paths on every node. Each node reads the graph with its own NEO4J_PASSWORD."""
+    """The `Runner` for the Ray cluster at `address`, or for a new one on this machine if that is `local`.
+
+    Files must have the same paths on every node. Each node reads the `graph` with its own NEO4J_PASSWORD.
+    """
+    with _connected(address) as ray:
+        task = ray.remote(max_retries=RETRIES, max_calls=0, **_resources(ray, recognizer.models.device))(_work)
+        job = ray.put(_Job(uuid.uuid4().hex, graph, recognizer.knowledge.version, recognizer.arguments()))
+        running = {task.remote(job, _absolute(recording)): position for position, recording in recordings.items()}
+        while running:
+            (finished,), _ = ray.wait(list(running))
+            position = running.pop(finished)
+            try:
+                outcome = ray.get(finished)
+            except (ray.exceptions.WorkerCrashedError, ray.exceptions.NodeDiedError, ray.exceptions.OutOfMemoryError):
+                outcome = f"{recordings[position].path}: its worker died {RETRIES + 1} times."
+            if isinstance(outcome, KgtoolError):
+                raise outcome
+            yield position, outcome
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[Any]:
+    """Yield the `ray` module, connected to a cluster. Ray takes these two settings from the environment alone."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     if address == "local":
         os.environ[OPEN_TO_OTHER_MACHINES] = "0"
@@ -36,39 +69,35 @@ def on_ray(
     except (ConnectionError, ValueError) as error:
         raise KgtoolError(f"Ray cannot be reached at {address} ({error}).") from None
     try:
-        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
-        cpus = min(THREADS_PER_WORKER, int(min((node["CPU"] for node in nodes), default=1)))
-        gpus = int(recognizer.models.device != "cpu" and any(node.get("GPU") for node in nodes))
-        task = ray.remote(num_cpus=cpus, num_gpus=gpus, max_retries=RETRIES, max_calls=0)(_work)
-        job = ray.put((os.urandom(8).hex(), graph, recognizer.knowledge.version, recognizer.arguments()))
-        running = {task.remote(job, _absolute(recording)): position for position, recording in recordings.items()}
-        while running:
-            (finished,), _ = ray.wait(list(running))
-            position = running.pop(finished)
-            try:
-                outcome = ray.get(finished)
-            except (ray.exceptions.WorkerCrashedError, ray.exceptions.NodeDiedError, ray.exceptions.OutOfMemoryError):
-                outcome = f"{recordings[position].path}: its worker died {RETRIES + 1} times."
-            if isinstance(outcome, KgtoolError):
-                raise outcome
-            yield position, outcome
+        yield ray
     finally:
         ray.shutdown()
 
 
+def _resources(ray: Any, device: str) -> dict[str, int]:
+    """What each task asks for: as many cores as the smallest node has, up to a few, and a GPU if there is any."""
+    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
+    fewest_cores = int(min((node["CPU"] for node in nodes), default=1))
+    uses_gpu = device != "cpu" and any(node.get("GPU") for node in nodes)
+    return {"num_cpus": min(THREADS_PER_WORKER, fewest_cores), "num_gpus": 1 if uses_gpu else 0}
+
+
 def _absolute(recording: Recording) -> Recording:
-    return replace(recording, path=recording.path.absolute(), gaze=recording.gaze and recording.gaze.absolute())
+    gaze = recording.gaze.absolute() if recording.gaze else None
+    return replace(recording, path=recording.path.absolute(), gaze=gaze)
 
 
-def _work(job: tuple[str, str, str, dict[str, Any]], recording: Recording) -> Outcome | KgtoolError:
-    key, address, version, arguments = job
+def _work(job: _Job, recording: Recording) -> Outcome | KgtoolError:
+    """Runs on a worker. An error is returned and not raised, so that it reaches the user without Ray's traceback."""
     notices.disabled = True
     try:
-        if key not in _recognizers:
-            with KnowledgeGraph(address) as graph:
-                knowledge = graph.knowledge(version)
-            _recognizers.clear()
-            _recognizers[key] = Recognizer(knowledge=knowledge, **arguments)
-        return outcome_of(_recognizers[key], recording)
+        return outcome_of(_recognizer_of(job), recording)
     except KgtoolError as error:
         return error
+
+
+@lru_cache(maxsize=1)
+def _recognizer_of(job: _Job) -> Recognizer:
+    """A worker keeps its recognizer, and so its models, from one recording to the next."""
+    with KnowledgeGraph(job.graph) as graph:
+        return Recognizer(knowledge=graph.knowledge(job.knowledge_version), **job.arguments)
