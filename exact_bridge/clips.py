@@ -12,8 +12,8 @@ from exact_bridge.files.reading import open_events
 from exact_bridge.frames import Frames
 from grounding.cache import EmbeddingCache
 from grounding.evidence import Recording, Span
+from grounding.moments import span_bounds
 from grounding.objects.encoder import ImageEncoder
-from grounding.video.moments import span_bounds
 from kgtool_support.arrays import Floats
 from kgtool_support.files import digest, file_digest
 from kgtool_support.progress import progress

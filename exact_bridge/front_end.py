@@ -16,10 +16,10 @@ from exact_bridge.model.card import KIND, Recipe
 from exact_bridge.pair_texts import candidate_texts, verb_and_noun_scores
 from grounding.cache import EmbeddingCache
 from grounding.evidence import CHUNK_MOMENTS, Evidence, Query, Recording
+from grounding.moments import span_bounds
 from grounding.objects.encoder import ImageEncoder
 from grounding.objects.prompts import PromptScorer, PromptScores
 from grounding.settings import PerceptionSettings
-from grounding.video.moments import span_bounds
 from kgtool_support.arrays import Floats, Ints
 from kgtool_support.bundles import bundle_digest
 from kgtool_support.errors import KgtoolError, notices

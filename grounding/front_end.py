@@ -8,13 +8,13 @@ import numpy as np
 from grounding.actions.clip_features import ClipFeatures
 from grounding.evidence import Evidence, Query, Recording
 from grounding.gaze import Gaze, Scene, find_fixations, read_gaze
+from grounding.moments import Moments, onto_fixations, sample_moments
 from grounding.objects.embeddings import MomentEmbeddings
 from grounding.objects.encoder import ImageEncoder
 from grounding.objects.frames import embed_frames
 from grounding.objects.prompts import PromptScorer
 from grounding.settings import PerceptionSettings
 from grounding.video.footage import Footage, open_footage
-from grounding.video.moments import Moments, onto_fixations, sample_moments
 from kgtool_support.arrays import Floats
 from kgtool_support.errors import notices
 

@@ -7,10 +7,10 @@ from PIL import Image
 
 from grounding.evidence import Evidence, Query
 from grounding.front_end import VideoFrontEnd
+from grounding.moments import Moments
 from grounding.objects.embeddings import MomentEmbeddings
 from grounding.objects.prompts import PromptScorer
 from grounding.objects.views import encode_frames
-from grounding.video.moments import Moments
 from kgtool_support.arrays import Floats
 from kgtool_support.errors import KgtoolError
 

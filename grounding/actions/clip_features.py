@@ -10,8 +10,8 @@ import numpy as np
 from PIL import ImageOps
 
 from grounding.cache import EmbeddingCache
+from grounding.moments import Moments
 from grounding.video.footage import Footage
-from grounding.video.moments import Moments
 from kgtool_support.arrays import Floats, unit_rows
 from kgtool_support.errors import KgtoolError
 from kgtool_support.files import digest, file_digest, input_file

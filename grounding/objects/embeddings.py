@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from grounding.evidence import CHUNK_MOMENTS, Evidence
+from grounding.moments import Moments
 from grounding.objects import hands
 from grounding.objects.prompts import PromptScorer
-from grounding.video.moments import Moments
 from kgtool_support.arrays import Floats
 
 SCENE_S = 30.0

@@ -1,1 +1,1 @@
-"""Videos and images, and which moments of them are looked at."""
+"""Reading videos and images."""

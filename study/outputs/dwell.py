@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from grounding.gaze import Fixation
+from grounding.moments import BLOCK_MOMENTS
 from grounding.objects.encoder import LOGIT_SCALE
 from grounding.objects.frames import embed_frames
 from grounding.settings import View
 from grounding.video.footage import Footage
-from grounding.video.moments import BLOCK_MOMENTS
 from grounding.vocabulary import Vocabulary
 from reasoning.search.decoding import boltzmann
 from study.models import Models
