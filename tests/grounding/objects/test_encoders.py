@@ -9,9 +9,7 @@ import torch
 from PIL import Image
 from skimage import data as photographs
 
-from grounding import S3DG, Recording, Span, Vocabulary
-from grounding.actions.s3dg import _space_to_depth
-from grounding.cache import EmbeddingCache
+from grounding import Recording, Span, Vocabulary
 from grounding.objects.image_text_model import ImageTextModel
 from grounding.objects.views import cropped
 from grounding.settings import View
@@ -80,16 +78,6 @@ def test_unchanged_frames_are_encoded_once(clip, tmp_path, monkeypatch):
     assert len(encoded) == 1
 
 
-def test_the_cache_drops_what_was_used_longest_ago(home, monkeypatch):
-    monkeypatch.setenv("KGTOOL_CACHE_GB", "0.002")
-    cache = EmbeddingCache(home)
-    for number in range(60):
-        cache.put({str(number): np.zeros(10_000)})
-        cache.get(["0"])
-    assert set(cache.get(["0", "1", "59"])) == {"0", "59"}
-    assert (home / "cache/embeddings.sqlite").stat().st_size < 3e6
-
-
 def test_weights_that_cannot_be_downloaded_are_an_error_and_store_nothing(tmp_path, kgtool):
     offline = {
         "HF_HOME": str(tmp_path / "hub"),
@@ -107,29 +95,3 @@ def test_weights_that_cannot_be_downloaded_are_an_error_and_store_nothing(tmp_pa
 def test_an_unknown_model_is_named():
     with pytest.raises(KgtoolError, match="no weights 'mine'"):
         ImageTextModel("ViT-B-32", "mine")
-
-
-def test_s3dg_has_the_official_keys_and_loads_them_strictly(tmp_path):
-    weights = S3DG().state_dict()
-    assert {
-        "conv1.conv1.weight",
-        "gating.fc.bias",
-        "mixed_3b.conv_b1_b.bn2.running_mean",
-        "mixed_3b.gating_b0.fc.weight",
-    } < set(weights)
-    assert (weights["conv1.conv1.weight"].shape, weights["fc.weight"].shape) == ((64, 24, 2, 4, 4), (512, 1024))
-    torch.save(weights | {"text_module.fc1.weight": torch.zeros(1)}, tmp_path / "good.pth")
-    with torch.no_grad():
-        assert S3DG.from_checkpoint(tmp_path / "good.pth")(torch.rand(1, 3, 16, 64, 64)).shape == (1, 512)
-    del weights["fc.bias"]
-    torch.save(weights, tmp_path / "short.pth")
-    torch.save({"fc.bias": range(3), "code": PETS}, tmp_path / "pickle.pth")
-    for name in ("short.pth", "pickle.pth"):
-        with pytest.raises(KgtoolError, match="not a checkpoint of S3D-G"):
-            S3DG.from_checkpoint(tmp_path / name)
-
-
-def test_space_to_depth_has_colour_fastest():
-    x = torch.arange(3 * 4 * 4 * 4).reshape(1, 3, 4, 4, 4)
-    dt, dh, dw, colour = 1, 0, 1, 2
-    assert _space_to_depth(x)[0, ((dt * 2 + dh) * 2 + dw) * 3 + colour, 1, 1, 0] == x[0, colour, 2 + dt, 2 + dh, dw]

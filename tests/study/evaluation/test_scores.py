@@ -1,6 +1,7 @@
 import pytest
 
 from study import PRESETS, Workspace, evaluate, read_manifest, read_vocabulary
+from study.evaluation.scores import Guess, commonest_pair
 from tests.builders import assertions, vectors
 from tests.scripted import WORDS, scripted
 
@@ -54,3 +55,8 @@ def test_the_paper_maps_a_free_choice_to_the_nearest_activity(write):
         write("a.rec", "bread")
     )
     assert (segment.noun, segment.activity) == ("bread", "slice loaf")
+
+
+def test_the_baseline_is_a_pair_that_occurs(write):
+    rows = "file,verb,noun\na,take,jar\na,take,cup\na,take,pan\na,cut,bread\na,Cut,bread\na,,\n"
+    assert commonest_pair(read_manifest(write("m.csv", rows))) == Guess("cut", "bread")

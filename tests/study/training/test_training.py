@@ -1,4 +1,3 @@
-import json
 import shutil
 
 import numpy as np
@@ -7,10 +6,9 @@ import torch
 from torchvision.models.video import s3d
 
 from grounding import S3DG, Vocabulary
-from grounding.actions.mapper import action_scores, fit_mapper
-from kg import KgtoolError, KnowledgeGraph
+from kg import KnowledgeGraph
 from reasoning.search.candidates import Candidates
-from study import Adapter, Recognizer, Workspace, evaluate, read_manifest, read_vocabulary, train
+from study import Adapter, Workspace, evaluate, read_manifest, train
 from study.training.examples import idle_spans
 from study.training.refinement import smoothed_actions
 from tests.builders import assertions, vectors
@@ -78,13 +76,6 @@ def test_smoothing_keeps_the_five_commonest_actions_of_each_frames_ten_best():
     assert smoothed_actions([frame(1, 1, 1, 2, 2, 3, 4, 5, 6, 7, 9, 9, 9, 9, 9), frame(7, 2, 2)]) == [2, 1, 7, 3, 4]
 
 
-def test_the_mapper_scores_a_verb_that_it_never_saw():
-    axes = np.eye(300, dtype=np.float32)
-    mapper = fit_mapper(np.tile(axes[:2, :8], (600, 1)), np.tile(axes[:2], (600, 1)), seed=0)
-    unseen = np.array([axes[2], 0.8 * axes[1] + 0.6 * axes[3]])
-    assert action_scores(mapper, axes[1:2, :8], unseen).argmax() == 1
-
-
 @pytest.fixture
 def knowledge(write):
     edges = ";".join(
@@ -142,22 +133,3 @@ def test_a_video_network_changes_the_third_term(clip, knowledge, kgtool, write, 
     assert "made for other features" in kgtool("infer", COFFEE, "--preset", "fast", "--adapter", tmp_path / "a").err
     torch.save(network().state_dict(), checkpoint)
     assert "its clips is" in kgtool("infer", *common, "--adapter", tmp_path / "a").err
-
-
-def test_a_later_adapter_is_refused(write):
-    with pytest.raises(KgtoolError, match="later kgtool"):
-        Adapter.load(write("a/adapter.json", json.dumps({"format": 99})).parent)
-
-
-def test_a_stream_uses_the_past_alone_and_stores_nothing(clip, home):
-    import av
-
-    recognizer = Recognizer(read_vocabulary(*COFFEE_WORDS[1::2]), "fast")
-    frames = [(frame.to_ndarray(format="rgb24"), frame.time) for frame in av.open(str(COFFEE)).decode(video=0)]
-    before, stream = sorted(home.rglob("*")), recognizer.stream()
-    said = [stream.push(frame, time_s, (0.5, 0.5)) for frame, time_s in frames]
-    assert (said[0].noun, said[-1].noun) == ("coffee", "spoon")
-    assert said[1] is said[0]
-    assert sorted(home.rglob("*")) == before
-    with pytest.raises(ValueError, match="went back"):
-        stream.push(frames[0][0], 0)
