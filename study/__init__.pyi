@@ -11,6 +11,7 @@ from .inputs.recordings import find_recordings as find_recordings
 from .inputs.vocabulary import choose_vocabulary as choose_vocabulary
 from .inputs.vocabulary import drawn_words as drawn_words
 from .models import Models as Models
+from .outputs.explanation import explain as explain
 from .outputs.exports import export as export
 from .presets import PRESETS as PRESETS
 from .presets import Settings as Settings
