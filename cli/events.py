@@ -1,4 +1,4 @@
-"""Commands for event cameras (ExACT)."""
+"""Commands for event cameras, whose pixels each report a change of brightness as it happens."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -6,59 +6,123 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, Typer
 
-from cli.coding import OutManifest, save_manifest
-from cli.options import Device, Force, FormatOption, Limit, Seed, grouped
+from cli.options import (
+    Device,
+    Force,
+    FormatOption,
+    Limit,
+    OutManifest,
+    Seed,
+    expand_flags,
+    model_option,
+    options_under,
+    output_option,
+)
 from cli.output import print_record, print_rows
 from kgtool_support.errors import KgtoolError, notices
 
 if TYPE_CHECKING:
     from exact_bridge.afe import Framing
 
-app = Typer(help="Event cameras: read, frame, simulate, train, classify and search.", no_args_is_help=True)
+JOB = "Use an event camera"
+HELP = """Read, simulate and recognise recordings from cameras that report changes of brightness, not frames.
+
+Start here:
+  kgtool events info clip.aedat4                         check a recording
+  kgtool events train --manifest clips.csv --out model   learn from labels
+  kgtool infer clip.aedat4 --events-model model          say what is done
+"""
+app = Typer(help=HELP, no_args_is_help=True)
+
+FRAME_DECIMALS = {"start_s": 3, "end_s": 3}
+"""A frame of fast movement may last only milliseconds."""
+framing_option = options_under("Cutting events into frames")
+training_option = options_under("Training")
+ablation_option = options_under("Parts of the method to vary, for comparisons")
+Recording = Annotated[Path, Argument(help="An event camera's recording.")]
 Manifest = Annotated[Path, Option(help="A CSV with a `file` column of event recordings.")]
-Model = Annotated[Path, Option(help="A folder from `events train`.")]
+Model = Annotated[Path, Option(help="A folder from `kgtool events train`.")]
 
 
 @dataclass
 class FramingFlags:
+    """How a stream of events is cut into frames."""
+
     afe: Annotated[
-        Literal["auto", "paf", "seact", "hardvs", "dvs128"], Option(help="A data set's published settings, or adapt.")
+        Literal["auto", "paf", "seact", "hardvs", "dvs128"],
+        framing_option(
+            "Settings for adaptive frames (`afe`): `auto` takes them from the recording; "
+            "paf, seact, hardvs and dvs128 are those published for these data sets.",
+            metavar="NAME",
+        ),
     ] = "auto"
-    method: Annotated[Literal["afe", "count", "time"], Option(help="AFE, or frames of a fixed count or time.")] = "afe"
+    method: Annotated[
+        Literal["afe", "count", "time"],
+        framing_option(
+            "`afe` halves the recording until the halves look alike; `count` gives each frame as many events, "
+            "and `time` as long a time.",
+            metavar="NAME",
+        ),
+    ] = "afe"
     measure: Annotated[
-        Literal["paper", "code"] | None, Option(help="The paper's difference rate, or its authors' code's.")
+        Literal["paper", "code"] | None,
+        framing_option(
+            "How two halves are compared: `paper` as published, or `code` as in its authors' code, "
+            "which removes specks first.",
+            metavar="NAME",
+        ),
     ] = None
-    threshold: Annotated[float | None, Option(min=0, help="The rate at which halves count as alike.")] = None
-    min_events: Annotated[int | None, Option(min=1, help="N_min.")] = None
-    max_frames: Annotated[int | None, Option(min=1, max=256, help="Default: 8; 16 with a data set's settings.")] = None
+    threshold: Annotated[
+        float | None, framing_option("Halves that differ by no more than this stay one frame.", min=0, metavar="X")
+    ] = None
+    min_events: Annotated[
+        int | None, framing_option("A frame with no more events than this is not halved again.", min=1, metavar="N")
+    ] = None
+    max_frames: Annotated[
+        int | None,
+        framing_option(
+            "The most frames in a clip. Default: 8; 16 with a data set's settings.", min=1, max=256, metavar="N"
+        ),
+    ] = None
 
     def framing(self) -> "Framing":
+        """The settings that `--afe` names, with what the other options override."""
         from exact_bridge.afe import Framing
 
-        given = {name: value for name, value in vars(self).items() if name != "afe" and value is not None}
-        return replace(Framing.published(self.afe), **given)
+        overrides = {name: value for name, value in vars(self).items() if name != "afe" and value is not None}
+        return replace(Framing.published(self.afe), **overrides)
 
 
-@app.command()
-def info(file: Path, format: FormatOption = "table") -> None:
+@app.command(rich_help_panel="Prepare recordings")
+def info(file: Recording, format: FormatOption = "table") -> None:
     """Check a recording, and count its events."""
     from exact_bridge.files.reading import open_events
 
-    found = open_events(file)
-    counts = {"events": found.events, "width": found.size[0], "height": found.size[1], "on_events": found.on_events}
-    print_record(counts | {"duration_s": found.duration_s}, format)
+    recording = open_events(file)
+    width, height = recording.size
+    facts = {
+        "events": recording.events,
+        "width": width,
+        "height": height,
+        "on_events": recording.on_events,
+        "duration_s": recording.duration_s,
+    }
+    print_record(facts, format)
 
 
-@app.command()
-@grouped
+@app.command(rich_help_panel="Prepare recordings")
+@expand_flags
 def frames(
-    file: Path,
-    out: Annotated[Path, Option(help="The contact sheet to write, as .png or .jpg.")],
+    file: Recording,
     flags: FramingFlags,
+    out: Annotated[Path, output_option("The picture to write, as .png or .jpg.")],
     force: Force = False,
     format: FormatOption = "table",
 ) -> None:
-    """Split a recording into frames, and draw them on a contact sheet."""
+    """Cut a recording into frames, and draw them side by side.
+
+    Example: kgtool events frames clip.aedat4 --out frames.png
+    """
     from exact_bridge.files.reading import open_events
     from exact_bridge.frames import Frames
     from kgtool_support.output_files import output_file
@@ -67,19 +131,23 @@ def frames(
         raise KgtoolError(f"{out}: the contact sheet is written as .png or .jpg.")
     with output_file(out, force=force, inputs=[file]) as draft:
         events = open_events(file).read()
-        (split := Frames(events, flags.framing().cuts(events))).contact_sheet().save(draft)
-    print_rows(split.to_rows(), format)
+        event_frames = Frames(events, flags.framing().cuts(events))
+        event_frames.contact_sheet().save(draft)
+    print_rows(event_frames.to_rows(), format, decimals=FRAME_DECIMALS)
 
 
-@app.command()
+@app.command(rich_help_panel="Prepare recordings")
 def simulate(
-    video: Path,
-    out: Annotated[Path, Option(help="The events to write, as .h5 or .npz.")],
-    threshold: Annotated[float, Option(min=0.02, help="The change of log intensity that fires an event.")] = 0.2,
-    width: Annotated[int, Option(min=8, max=4096, help="The simulated sensor's width.")] = 240,
+    video: Annotated[Path, Argument(help="An ordinary video.")],
+    out: Annotated[Path, output_option("The events to write, as .h5 or .npz.")],
+    threshold: Annotated[float, Option(min=0.02, help="The change of log brightness that fires an event.")] = 0.2,
+    width: Annotated[int, Option(min=8, max=4096, help="The simulated sensor's width, in pixels.")] = 240,
     force: Force = False,
 ) -> None:
-    """Simulate an event camera watching a video. The video's times, and so its labels, still hold."""
+    """Simulate an event camera watching a video. The video's times, and so its labels, still hold.
+
+    Example: kgtool events simulate video.mp4 --out events.h5
+    """
     from exact_bridge import simulation
     from kgtool_support.output_files import output_file
 
@@ -88,98 +156,133 @@ def simulate(
     notices.info("Wrote %s events to %s.", f"{count:,}", out)
 
 
-@app.command()
+@app.command(rich_help_panel="Prepare recordings")
 def manifest(
-    layout: Literal["paf", "dvs128-gesture", "hardvs", "seact"],
-    folder: Path,
+    layout: Annotated[Literal["paf", "dvs128-gesture", "hardvs", "seact"], Argument(help="Which data set it is.")],
+    folder: Annotated[Path, Argument(help="The data set's folder.")],
     out: OutManifest,
     names: Annotated[Path | None, Option(help="A JSON object from class folders to names or captions.")] = None,
     split: Annotated[Path | None, Option(help="A list of the recordings to keep, such as trials_to_train.txt.")] = None,
     force: Force = False,
 ) -> None:
-    """Turn a public data set's folder into a manifest."""
+    """Turn a public data set's folder into a manifest, the table of clips that the commands below read."""
     from study.inputs.event_datasets import event_rows
+    from study.outputs.manifests import save_manifest
 
-    save_manifest(
-        event_rows(layout, folder, names=names, split=split),
-        out,
-        force=force,
-        inputs=list(filter(None, (names, split))),
-    )
+    rows = event_rows(layout, folder, names=names, split=split)
+    save_manifest(rows, out, force=force, inputs=[path for path in (names, split) if path])
 
 
-@app.command()
-@grouped
+@app.command(rich_help_panel="Train a model and use it")
+@expand_flags
 def train(
-    manifest: Manifest,
-    out: Annotated[Path, Option(help="The folder to write the model to.")],
-    finetune: Annotated[
-        bool, Option("--finetune", help="The paper's recipe: train ViT-B/16 too. It needs a GPU.")
-    ] = False,
-    backbone: Annotated[str | None, Option(help="An open_clip model, as NAME or NAME/WEIGHTS.")] = None,
-    epochs: Annotated[int | None, Option(min=1, help="Default: 40; 100 with --finetune.")] = None,
-    batch: Annotated[int, Option(min=1, help="Clips in a step.")] = 32,
-    fusion: Annotated[Literal["reasoning", "mean", "sum"], Option(help="How frames are fused.")] = "reasoning",
-    uncertainty: Annotated[bool, Option(help="Use the Gaussian heads.")] = True,
-    smooth_l1: Annotated[float, Option(min=0, help="The weight of eq. 4.")] = 1.0,
-    regularisation: Annotated[float, Option(min=0, help="The weight of eq. 5.")] = 1.0,
     *,
-    flags: FramingFlags,
-    device: Device = "auto",
+    manifest: Manifest,
+    finetune: Annotated[
+        bool, training_option("Train the image model (ViT-B/16) too, as published. It needs a GPU.", "--finetune")
+    ] = False,
+    epochs: Annotated[
+        int | None, training_option("Passes over the clips. Default: 40; 100 with --finetune.", min=1, metavar="N")
+    ] = None,
+    batch: Annotated[int, training_option("Clips in each step of training.", min=1, metavar="N")] = 32,
+    backbone: Annotated[
+        str | None, model_option("The image model, by its name in open_clip, as NAME or NAME/WEIGHTS.")
+    ] = None,
     seed: Seed = 0,
+    flags: FramingFlags,
+    fusion: Annotated[
+        Literal["reasoning", "mean"],
+        ablation_option(
+            "How a clip's frames are combined: `reasoning` favours those that match the text; `mean` favours none.",
+            metavar="NAME",
+        ),
+    ] = "reasoning",
+    uncertainty: Annotated[bool, ablation_option("Whether to estimate how uncertain each clip is.")] = True,
+    smooth_l1: Annotated[
+        float,
+        ablation_option(
+            "The weight of the loss that keeps a clip's random samples near its features.", min=0, metavar="X"
+        ),
+    ] = 1.0,
+    regularisation: Annotated[
+        float, ablation_option("The weight of the loss that keeps the uncertainty small.", min=0, metavar="X")
+    ] = 1.0,
+    device: Device = "auto",
+    out: Annotated[Path, output_option("The folder to write the model to.")],
     force: Force = False,
     format: FormatOption = "table",
 ) -> None:
-    """Train ExACT on labelled clips. After an interruption, the same command resumes."""
+    """Train a model that matches event clips with texts, from labelled clips.
+
+    After an interruption, the same command resumes.
+
+    Example: kgtool events train --manifest clips.csv --out model
+    """
     from exact_bridge.model.card import KIND, Recipe
     from kgtool_support.bundles import check_vacant
     from study.inputs.manifest import read_manifest
 
     check_vacant(out, KIND, force=force)
-    rows, usual = read_manifest(manifest), Recipe.paper() if finetune else Recipe()
-    name, _, weights = (backbone or usual.model).partition("/")
+    rows = read_manifest(manifest)
+    defaults = Recipe.paper() if finetune else Recipe()
+    name, _, weights = (backbone or defaults.model).partition("/")
     recipe = replace(
-        usual, model=name, pretrained=weights or usual.pretrained, framing=flags.framing(),
-        epochs=epochs or usual.epochs, batch=batch,
-        seed=seed, fusion=fusion, uncertainty=uncertainty, smooth_l1=smooth_l1, regularisation=regularisation,
-    )  # fmt: skip
-    from study.training.event_tasks import train_events
+        defaults,
+        model=name,
+        pretrained=weights or defaults.pretrained,
+        framing=flags.framing(),
+        epochs=epochs or defaults.epochs,
+        batch=batch,
+        seed=seed,
+        fusion=fusion,
+        uncertainty=uncertainty,
+        smooth_l1=smooth_l1,
+        regularisation=regularisation,
+    )
 
-    print_record({"model": str(out), **train_events(rows, out, recipe, device=device).card.training}, format)
+    from study.training.event_tasks import train_events  # After the checks, since torch takes seconds to import.
+
+    model = train_events(rows, out, recipe, device=device)
+    print_record({"model": str(out), **model.card.training}, format)
 
 
-@app.command()
+@app.command(rich_help_panel="Train a model and use it")
 def classify(manifest: Manifest, model: Model, device: Device = "auto", format: FormatOption = "table") -> None:
-    """Label each of a manifest's clips, with a confidence and CRUE's uncertainty."""
+    """Label each of a manifest's clips, with a confidence and the model's own estimate of its uncertainty."""
     from exact_bridge.model.network import EventModel
     from study.inputs.manifest import read_manifest
     from study.training import event_tasks
 
     rows = read_manifest(manifest, labels=False)
-    print_rows(event_tasks.classify(EventModel.load(model, device=device), rows), format)
+    print_rows(event_tasks.classify(EventModel.load(model, device=device), rows), format, by_file=True)
 
 
-@app.command()
+@app.command(rich_help_panel="Train a model and use it")
 def search(
     query: Annotated[
-        str, Argument(help="A text, to find among --manifest's clips; or a recording, to find texts for.")
+        str, Argument(help="With --manifest, a text to find clips for. Without it, a recording to find texts for.")
     ],
     model: Model,
-    manifest: Annotated[Path | None, Option(help="The clips to search.")] = None,
+    manifest: Annotated[Path | None, Option(help="A CSV of the clips to search.")] = None,
     texts: Annotated[Path | None, Option(help="The texts to search, one a line. Default: the model's labels.")] = None,
-    limit: Limit = 10,
     device: Device = "auto",
+    limit: Limit = 10,
     format: FormatOption = "table",
 ) -> None:
-    """Search from text to events, or from events to text."""
+    """Find the clips that best match a text, or the texts that best match a recording.
+
+    Example: kgtool events search "sit down" --model model --manifest clips.csv
+    """
     from exact_bridge.model.network import EventModel
     from study.inputs.codebook import read_labels
     from study.inputs.manifest import ManifestRow, read_manifest
     from study.training import event_tasks
 
-    loaded = EventModel.load(model, device=device)
+    event_model = EventModel.load(model, device=device)
     if manifest:
-        print_rows(event_tasks.search(loaded, read_manifest(manifest, labels=False), query, top=limit), format)
+        # Not by file, which would break up the ranking.
+        print_rows(event_tasks.search(event_model, read_manifest(manifest, labels=False), query, top=limit), format)
     else:
         candidates = list(read_labels(texts, "noun")) if texts else None
-        print_rows(event_tasks.classify(loaded, [ManifestRow(Path(query), query)], candidates, top=limit), format)
+        matches = event_tasks.classify(event_model, [ManifestRow(Path(query), query)], candidates, top=limit)
+        print_rows(matches, format, by_file=True)

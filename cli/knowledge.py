@@ -1,124 +1,141 @@
-"""Commands that load the knowledge graph and ask it questions."""
+"""Commands that ask the knowledge graph questions."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from cli.options import Force, FormatOption, GraphOption, Limit, PresetFlags, grouped
-from cli.output import Record, print_record, print_rows
+from cli.options import Force, FormatOption, GraphOption, Limit, PresetFlags, expand_flags, output_option
+from cli.output import Format, Record, print_json, print_record, print_rows
 from kg.graph import KnowledgeGraph
 from kg.relations import EGO
-from kgtool_support.errors import notices
 
 if TYPE_CHECKING:
+    from kg.edges import GraphPath
     from kg.knowledge import Affordance, Knowledge
 
+JOB = "Ask the knowledge graph"
 app = Typer()
-ANSWER_COLUMNS = ("verb", "noun", "role", "affinity", "path")
+
+AFFORDANCE_COLUMNS = ("verb", "noun", "role", "affinity", "path")
+AFFINITY_DECIMALS = 7
+"""All that a 32-bit number holds."""
+Verb = Annotated[str, Argument(help="An action, such as cut.")]
+Noun = Annotated[str, Argument(help="A thing, such as bread.")]
+Term = Annotated[str, Argument(help="A word or phrase, such as knife.")]
 
 
-@app.command("load-conceptnet")
-def load_conceptnet(
-    source: Annotated[str | None, Argument(help="The assertions: a file or a URL.")] = None,
-    numberbatch: Annotated[str | None, Option(help="The vectors: a file or a URL.")] = None,
+@app.command(rich_help_panel=JOB)
+def affordances(noun: Noun, limit: Limit = 15, graph: GraphOption = None, format: FormatOption = "table") -> None:
+    """List what is done to a thing, and what it is used for.
+
+    Example: kgtool affordances jar
+    """
+    _print_affordances(_knowledge(graph).affordances(noun, limit=limit), format)
+
+
+@app.command(rich_help_panel=JOB)
+def objects(verb: Verb, limit: Limit = 15, graph: GraphOption = None, format: FormatOption = "table") -> None:
+    """List what an action is done to, and what it is done with.
+
+    Example: kgtool objects pour
+    """
+    _print_affordances(_knowledge(graph).objects(verb, limit=limit), format)
+
+
+@app.command(rich_help_panel=JOB)
+@expand_flags
+def path(verb: Verb, noun: Noun, flags: PresetFlags, graph: GraphOption = None, format: FormatOption = "table") -> None:
+    """Show how well a verb suits a noun (their affinity), and the chain of facts that best supports it.
+
+    Example: kgtool path cut bread
+    """
+    record = _affordance_record(_knowledge(graph).path(verb, noun, flags.settings().knowledge), format)
+    if format == "json":
+        print_json(record)
+        return
+    print_record({name: record[name] for name in AFFORDANCE_COLUMNS}, format)
+    if format == "table" and record["edges"]:
+        print()
+        print_rows(record["edges"], format)
+
+
+@app.command(rich_help_panel=JOB)
+@expand_flags
+def affinity(
+    verbs: Annotated[Path, Option(help="A file with one verb a line.")],
+    nouns: Annotated[Path, Option(help="A file with one noun a line.")],
+    flags: PresetFlags,
     graph: GraphOption = None,
     format: FormatOption = "table",
 ) -> None:
-    """Load ConceptNet and Numberbatch. With no arguments, download both official files (0.8 GB)."""
-    with KnowledgeGraph(graph) as opened:
-        print_rows([vars(report) for report in opened.load_conceptnet(source, numberbatch=numberbatch)], format)
+    """List how well each of your verbs suits each of your nouns."""
+    from study.inputs.codebook import read_vocabulary
+
+    vocabulary = read_vocabulary(verbs, nouns)
+    knowledge = _knowledge(graph)
+    affinities = knowledge.affinity(vocabulary.lookups("verb"), vocabulary.lookups("noun"), flags.settings().knowledge)
+    matrix = affinities.matrix.astype(float).round(AFFINITY_DECIMALS).tolist()
+    rows = [
+        {"verb": verb, "noun": noun, "affinity": value}
+        for verb, values in zip(vocabulary.verbs, matrix, strict=True)
+        for noun, value in zip(vocabulary.nouns, values, strict=True)
+    ]
+    print_rows(rows, format)
 
 
-@app.command("add-knowledge")
-def add_knowledge(file: Path, graph: GraphOption = None, format: FormatOption = "table") -> None:
-    """Add your own edges, or ban some, from a table of start,relation,end,weight,action."""
-    with KnowledgeGraph(graph) as opened:
-        print_rows([change._asdict() for change in opened.add_knowledge(file)], format)
-
-
-@app.command()
-def unload(graph: GraphOption = None) -> None:
-    """Remove kgtool's own nodes from the graph. Your runs and your own knowledge are kept outside it."""
-    with KnowledgeGraph(graph) as opened:
-        opened.unload()
-        notices.info("Removed kgtool's nodes from %s.", opened.store.address)
-
-
-@app.command()
+@app.command(rich_help_panel=JOB)
 def ego(
-    term: str,
+    term: Term,
     relation: Annotated[
-        list[str] | None, Option(help="Repeat for each. Default: IsA, UsedFor, HasProperty, Synonym.")
+        list[str] | None,
+        Option(help="A relation to follow; repeat it for several. Default: IsA, UsedFor, HasProperty and Synonym."),
     ] = None,
-    radius: Annotated[int, Option(min=1, max=3, help="How many steps from the term.")] = 1,
-    out: Annotated[Path | None, Option(help="Also write the graph, as .graphml or .svg.")] = None,
+    radius: Annotated[int, Option(min=1, max=3, help="How many steps to go from the term.")] = 1,
+    out: Annotated[Path | None, output_option("Also write the graph, as .graphml or .svg.")] = None,
     force: Force = False,
     graph: GraphOption = None,
     format: FormatOption = "table",
 ) -> None:
-    """The edges around a term. Example: kgtool ego knife --out knife.svg"""
+    """List the facts around a term (its ego graph).
+
+    Example: kgtool ego knife --out knife.svg
+    """
     knowledge = _knowledge(graph)
+    relations = relation or EGO
     if out:
         from kg.drawing import write_graph
         from kgtool_support.output_files import output_file
 
         with output_file(out, force=force) as draft:
-            write_graph(knowledge.ego(term, relations=relation or EGO, radius=radius), draft)
-    print_rows([vars(edge) for edge in knowledge.ego_edges(term, relations=relation or EGO, radius=radius)], format)
+            write_graph(knowledge.ego(term, relations=relations, radius=radius), draft)
+    print_rows([vars(edge) for edge in knowledge.ego_edges(term, relations=relations, radius=radius)], format)
 
 
-@app.command()
-@grouped
-def path(verb: str, noun: str, flags: PresetFlags, graph: GraphOption = None, format: FormatOption = "table") -> None:
-    """A pair's affinity, and the path that best supports it. Example: kgtool path cut bread"""
-    row = _answer(_knowledge(graph).path(verb, noun, flags.settings().knowledge))
-    print_record(row if format == "json" else {name: row[name] for name in ANSWER_COLUMNS}, format)
-
-
-@app.command()
-def affordances(noun: str, limit: Limit = 15, graph: GraphOption = None, format: FormatOption = "table") -> None:
-    """What is done to a thing, and what it is used for. Example: kgtool affordances jar"""
-    print_rows(list(map(_answer, _knowledge(graph).affordances(noun, limit=limit))), format, ANSWER_COLUMNS)
-
-
-@app.command()
-def objects(verb: str, limit: Limit = 15, graph: GraphOption = None, format: FormatOption = "table") -> None:
-    """What a verb is done to, and what it is done with. Example: kgtool objects pour"""
-    print_rows(list(map(_answer, _knowledge(graph).objects(verb, limit=limit))), format, ANSWER_COLUMNS)
-
-
-@app.command()
-def similar(term: str, limit: Limit = 10, graph: GraphOption = None, format: FormatOption = "table") -> None:
-    """The nearest terms in Numberbatch."""
+@app.command(rich_help_panel=JOB)
+def similar(term: Term, limit: Limit = 10, graph: GraphOption = None, format: FormatOption = "table") -> None:
+    """List the terms nearest in meaning, by the word vectors that `load-conceptnet` loads."""
     nearest = _knowledge(graph).similar(term, limit=limit)
     print_rows([{"term": name, "similarity": cosine, "source": "numberbatch"} for name, cosine in nearest], format)
 
 
-@app.command()
-@grouped
-def affinity(
-    verbs: Annotated[Path, Option(help="One verb a line.")],
-    nouns: Annotated[Path, Option(help="One noun a line.")],
-    flags: PresetFlags,
+@app.command(rich_help_panel=JOB)
+def cypher(
+    query: Annotated[str, Argument(help="The query, in quotes.")],
+    write: Annotated[bool, Option("--write", help="Allow writes, procedures and file access.")] = False,
+    timeout: Annotated[float, Option(min=0.001, help="Seconds before the query is stopped.")] = 30,
     graph: GraphOption = None,
     format: FormatOption = "table",
 ) -> None:
-    """The affinity of every verb to every noun."""
-    from study.inputs.codebook import read_vocabulary
+    """Query the knowledge and your runs in Cypher, the graph query language. It is read-only by default.
 
-    vocabulary = read_vocabulary(verbs, nouns)
-    matrix = (
-        _knowledge(graph)
-        .affinity(vocabulary.lookups("verb"), vocabulary.lookups("noun"), flags.settings().knowledge)
-        .matrix
-    )
-    rows = [
-        {"verb": verb, "noun": noun, "affinity": value}
-        for verb, values in zip(vocabulary.verbs, matrix.astype(float).round(7).tolist(), strict=True)
-        for noun, value in zip(vocabulary.nouns, values, strict=True)
-    ]
-    print_rows(rows, format)
+    Example: kgtool cypher "MATCH (s:Segment) RETURN s.name LIMIT 5"
+    """
+    from study.workspace import Workspace
+
+    with Workspace(graph) as workspace:
+        print_rows(workspace.cypher(query, write=write, timeout_s=timeout), format)
 
 
 def _knowledge(address: str | None) -> "Knowledge":
@@ -126,6 +143,22 @@ def _knowledge(address: str | None) -> "Knowledge":
         return graph.knowledge()
 
 
-def _answer(found: "Affordance") -> Record:
-    edges = [vars(edge) for edge in found.path.edges] if found.path else []
-    return vars(found) | {"path": found.path and str(found.path), "edges": edges}
+def _print_affordances(answers: "Iterable[Affordance]", format: Format) -> None:
+    print_rows([_affordance_record(answer, format) for answer in answers], format, AFFORDANCE_COLUMNS, wrap=True)
+
+
+def _affordance_record(affordance: "Affordance", format: Format) -> Record:
+    """A table has the path's short form. JSON and CSV, which programs read, have the full one."""
+    if affordance.path is None:
+        return vars(affordance) | {"edges": []}
+    text = str(affordance.path) if format == "table" else _path_in_full(affordance.path)
+    return vars(affordance) | {"path": text, "edges": [vars(edge) for edge in affordance.path.edges]}
+
+
+def _path_in_full(path: "GraphPath") -> str:
+    """From the verb on, with each edge's weight and source: `cut <-[UsedFor 2 conceptnet]- knife`."""
+    text = path.origin
+    for edge, term in zip(path.edges, path.terms[1:], strict=True):
+        label = f"[{edge.relation} {edge.weight:.3g} {edge.source}]"
+        text += f" -{label}-> {term}" if edge.end == term else f" <-{label}- {term}"
+    return text

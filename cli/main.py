@@ -1,44 +1,70 @@
 """The application, and the one place where errors and notices reach the terminal."""
 
 import logging
-import os
 import sys
+from typing import Annotated
 
 import typer
 from tqdm import tqdm
 
-from cli import coding, events, knowledge, recognition, results
+from cli import coding, events, knowledge, recognition, results, stores
 from cli.options import GraphOption
 from kgtool_support.errors import KgtoolError, notices
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (recognition.app, results.app, coding.app, knowledge.app):
-    app.add_typer(commands)
-app.add_typer(events.app, name="events")
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich")
+for job in (recognition, results, coding, knowledge, stores):
+    app.add_typer(job.app)
+app.add_typer(events.app, name="events", rich_help_panel=events.JOB)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"kgtool {version('kgtool')}")
+        raise typer.Exit
 
 
 @app.callback()
-def root(graph: GraphOption = None) -> None:
-    """Say what the wearer of a camera is doing, with no training labels, and show why."""
-    if graph:
-        os.environ["KGTOOL_GRAPH"] = graph
+def root(
+    context: typer.Context,
+    graph: GraphOption = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Say what the wearer of a camera is doing, with no training labels, and show why.
+
+    Start here:
+      kgtool infer video.mp4                 say what is done, and when
+      kgtool explain last                    say why
+      kgtool report last --out report.html   watch the result and correct it
+
+    `kgtool COMMAND --help` gives a command's options.
+    """
+    if graph and context.invoked_subcommand:
+        # Given before the command, --graph is the default of the command's own --graph.
+        context.default_map = {context.invoked_subcommand: {"graph": graph}}
 
 
-class AboveProgressBars(logging.Handler):
-    """Says each thing once, though a command may read a recording several times."""
+class NoticeHandler(logging.Handler):
+    """Writes notices above any progress bar. Each is written once, though a command may read a file several times."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._said: set[str] = set()
+        self._written: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        if (message := record.getMessage()) not in self._said:
-            self._said.add(message)
+        message = record.getMessage()
+        if message not in self._written:
+            self._written.add(message)
             tqdm.write(message, sys.stderr)
 
 
 def main(arguments: list[str] | None = None) -> None:
-    notices.handlers, notices.propagate = [AboveProgressBars()], False
+    """Run a command, by default the process's own, and exit. Bad input exits with status 1 and one message."""
+    notices.handlers = [NoticeHandler()]
+    notices.propagate = False
     notices.setLevel(logging.INFO)
     logging.getLogger().addHandler(logging.NullHandler())  # Libraries' own logs are not for our users.
     try:
@@ -46,7 +72,8 @@ def main(arguments: list[str] | None = None) -> None:
     except KgtoolError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:
-        sys.exit(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
+        cause = error.strerror or error
+        sys.exit(f"Error: {error.filename}: {cause}" if error.filename else f"Error: {cause}")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,10 @@
-"""Options that several commands share, each defined once."""
+"""Options that several commands share, each defined once, and the topics that `--help` lists them under."""
 
 import dataclasses
 import functools
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -21,125 +21,211 @@ if TYPE_CHECKING:
     from study.presets import Settings
     from study.recognizer import Recognizer
 
-FormatOption = Annotated[Format, Option("--format", help="How to print the result.")]
+
+def options_under(topic: str) -> Callable[..., Any]:
+    """A maker of options that `--help` lists under `topic`. It takes the help text, then what `typer.Option` takes."""
+
+    def option(help: str, *names: str, **details: Any) -> Any:
+        return Option(*names, help=help, rich_help_panel=topic, **details)
+
+    return option
+
+
+vocabulary_option = options_under("Labels to choose among")
+gaze_option = options_under("Reading gaze (needed only if a file is misread)")
+model_option = options_under("Models and settings")
+machine_option = options_under("Where it runs")
+output_option = options_under("Output")
+
+FormatOption = Annotated[Format, output_option("How to print the result.", "--format")]
+Force = Annotated[bool, output_option("Replace the output if it exists.", "--force")]
+Limit = Annotated[int, output_option("How many answers to give.", min=1, metavar="N")]
+OutManifest = Annotated[Path, output_option("The manifest to write: a CSV with a row for each labelled segment.")]
 GraphOption = Annotated[
-    str | None, Option("--graph", help="A Neo4j URI, or `embedded`. Default: KGTOOL_GRAPH, else embedded.")
+    str | None,
+    machine_option(
+        "Where the knowledge graph is kept: a Neo4j URI, or `embedded` for a local file. "
+        "Default: KGTOOL_GRAPH, else embedded.",
+        "--graph",
+        show_default=False,
+    ),
 ]
-Force = Annotated[bool, Option("--force", help="Replace the output if it exists.")]
-Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:1 or mps.")]
-Seed = Annotated[int, Option(min=0, help="Makes random choices repeatable.")]
+Device = Annotated[str, machine_option("Where models run: auto, cpu, cuda, cuda:1 or mps.")]
+Seed = Annotated[int, model_option("Makes random choices repeatable.", min=0, metavar="N")]
 RunArgument = Annotated[str, Argument(metavar="RUN", help="A run's id, the start of one, or `last`.")]
-Limit = Annotated[int, Option(min=1, help="How many answers to give.")]
 
 
-def grouped(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of each dataclass parameter as options, and hand the command the dataclass."""
-    own = inspect.signature(command).parameters
-    groups: dict[str, Any] = {
-        name: parameter.annotation for name, parameter in own.items() if dataclasses.is_dataclass(parameter.annotation)
-    }
-    flat = [
-        parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-        for name in own
-        for parameter in (inspect.signature(groups[name]).parameters.values() if name in groups else [own[name]])
-    ]
+def expand_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Let a command take a dataclass of options as one parameter.
+
+    Typer is shown each field as an option of the command, and the command is handed the filled dataclass.
+    """
+    groups: dict[str, Any] = {}
+    parameters: list[inspect.Parameter] = []
+    for name, parameter in inspect.signature(command).parameters.items():
+        if dataclasses.is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            parameters += inspect.signature(groups[name]).parameters.values()
+        else:
+            parameters.append(parameter)
 
     @functools.wraps(command)
-    def call(**values: Any) -> None:
+    def expanded(**values: Any) -> None:
         for name, group in groups.items():
             values[name] = group(**{field.name: values.pop(field.name) for field in dataclasses.fields(group)})
         command(**values)
 
-    call.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
-    call.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
-    return call
+    # As keywords, required parameters may follow optional ones.
+    keywords = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in parameters]
+    expanded.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in keywords}
+    return expanded
 
 
-def size_of(text: str | None) -> tuple[int, int] | None:
-    match = text and re.fullmatch(r"([1-9]\d*)\s*[xX]\s*([1-9]\d*)", text)
-    if text and not match:
+def parse_size(text: str | None) -> tuple[int, int] | None:
+    """The width and height in a text such as `1280x960`, or None for no text. Anything else raises `KgtoolError`."""
+    if not text:
+        return None
+    match = re.fullmatch(r"([1-9]\d*)\s*[xX]\s*([1-9]\d*)", text)
+    if not match:
         raise KgtoolError(f"A size is written as 1280x960, not {text!r}.")
-    return (int(match[1]), int(match[2])) if match else None
+    return int(match[1]), int(match[2])
 
 
 @dataclass
 class GazeFlags:
+    """How to read a gaze file that does not describe itself."""
+
     gaze_origin: Annotated[
-        Literal["top-left", "bottom-left"] | None, Option(help="Where y counts from, if the file does not say.")
+        Literal["top-left", "bottom-left"] | None,
+        gaze_option("Where y counts from: top-left or bottom-left.", metavar="CORNER"),
     ] = None
-    gaze_offset: Annotated[float, Option(help="Seconds to add to the gaze's times.")] = 0.0
+    gaze_offset: Annotated[float, gaze_option("Seconds to add to the gaze's times.")] = 0.0
     gaze_columns: Annotated[
-        str | None, Option(help="An unknown table's columns: time=T,x=X,y=Y, by heading or number.")
+        str | None, gaze_option("The columns of an unknown table, by heading or number, as time=T,x=X,y=Y.")
     ] = None
-    gaze_time_unit: Annotated[Literal["s", "ms", "us", "ns"] | None, Option(help="The unit of a table's times.")] = None
-    gaze_rate: Annotated[float | None, Option(min=1e-3, help="Rows a second, for a table with no time or frame.")] = (
-        None
-    )
+    gaze_time_unit: Annotated[Literal["s", "ms", "us", "ns"] | None, gaze_option("The unit of a table's times.")] = None
+    gaze_rate: Annotated[
+        float | None,
+        gaze_option("Rows a second, for a table with neither times nor frame numbers.", min=1e-3, metavar="HZ"),
+    ] = None
     gaze_size: Annotated[
-        str | None, Option(help="WxH of the picture that pixel positions refer to, if not the video.")
+        str | None, gaze_option("The size, as 1280x960, of the picture that the pixels refer to, if not the video's.")
     ] = None
 
     def options(self) -> "GazeOptions":
+        """The same as the library takes it."""
         from grounding.gaze import GazeOptions
 
-        size = size_of(self.gaze_size)
         return GazeOptions(
-            self.gaze_origin, self.gaze_offset, self.gaze_columns, self.gaze_time_unit, self.gaze_rate, size
+            origin=self.gaze_origin,
+            offset_s=self.gaze_offset,
+            columns=self.gaze_columns,
+            time_unit=self.gaze_time_unit,
+            rate_hz=self.gaze_rate,
+            size=parse_size(self.gaze_size),
         )
 
 
 @dataclass
 class PresetFlags:
-    preset: Annotated[Literal["best", "fast", "paper"], Option(help="`paper` is ALGO as published.")] = "best"
-    config: Annotated[Path | None, Option(help="A TOML file that overrides any of the preset's settings.")] = None
+    """Which settings to use."""
+
+    preset: Annotated[
+        Literal["best", "fast", "paper"],
+        model_option(
+            "`best` is the most accurate, `fast` uses a smaller image model, "
+            "and `paper` is the published method that kgtool builds on, unchanged.",
+            metavar="NAME",
+        ),
+    ] = "best"
+    config: Annotated[Path | None, model_option("A TOML file that overrides any of the preset's settings.")] = None
 
     def settings(self) -> "Settings":
+        """The preset, with what `--config` overrides."""
         from study.presets import PRESETS
 
-        return PRESETS[self.preset].configured(self.config) if self.config else PRESETS[self.preset]
+        preset = PRESETS[self.preset]
+        return preset.configured(self.config) if self.config else preset
 
 
 @dataclass
-class RecognizerFlags(PresetFlags):
-    verbs: Annotated[Path | None, Option(help="One verb a line, or a table with synonyms and descriptions.")] = None
-    nouns: Annotated[Path | None, Option(help="The same for nouns.")] = None
-    pairs: Annotated[
-        Path | None, Option(help="A table of verb,noun,allowed: the only pairs to use, or pairs to ban.")
+class VocabularyFlags:
+    """Which labels to choose among."""
+
+    verbs: Annotated[
+        Path | None, vocabulary_option("A file with one verb a line, or a table with synonyms and descriptions.")
     ] = None
-    activities: Annotated[Path | None, Option(help="A list of whole activities to choose among.")] = None
-    domain: Annotated[str | None, Option(help="Draw the vocabulary from a place in the graph, such as kitchen.")] = None
-    open_world: Annotated[bool, Option("--open", help="Draw 500 verbs and 5,000 nouns from the graph.")] = False
+    nouns: Annotated[Path | None, vocabulary_option("The same for nouns.")] = None
+    pairs: Annotated[
+        Path | None, vocabulary_option("A table of verb,noun,allowed: the only pairs to use, or pairs to ban.")
+    ] = None
+    activities: Annotated[
+        Path | None, vocabulary_option("A list of whole activities. Each segment also gets the nearest of them.")
+    ] = None
+    domain: Annotated[
+        str | None, vocabulary_option("Take the verbs and nouns that the graph knows for a place, such as kitchen.")
+    ] = None
+    open_world: Annotated[bool, vocabulary_option("Take 500 verbs and 5,000 nouns from the graph.", "--open")] = False
+
+
+@dataclass
+class RecognizerFlags(PresetFlags, VocabularyFlags):
+    """Everything that a recognizer is made from."""
+
     solver: Annotated[
-        Literal["auto", "anneal", "exact"] | None, Option(help="Default: auto; anneal under `paper`.")
+        Literal["auto", "anneal", "exact"] | None,
+        model_option(
+            "How the best labels are found: `exact` tries them all, `anneal` searches at random, and `auto` is exact "
+            "unless there are very many. Default: auto; anneal under `paper`.",
+            metavar="NAME",
+        ),
     ] = None
     grounding: Annotated[
-        Literal["clip", "evidence", "both"] | None, Option(help="What grounds objects (ALGO's Figure 2a).")
+        Literal["clip", "evidence", "both"] | None,
+        model_option(
+            "How an object is recognised: `clip` looks for the object itself, `evidence` for things that the graph "
+            "relates to it, and `both` for both. Default: the preset's.",
+            metavar="NAME",
+        ),
     ] = None
-    events_model: Annotated[Path | None, Option(help="A model from `events train`, for event recordings.")] = None
-    device: Device = "auto"
+    events_model: Annotated[
+        Path | None, model_option("A folder from `kgtool events train`, for event-camera recordings.")
+    ] = None
     seed: Seed = 0
+    device: Device = "auto"
     graph: GraphOption = None
 
     def files(self) -> list[Path]:
+        """The files that these options name, which no export of the run may overwrite."""
         return [path for path in (self.config, self.verbs, self.nouns, self.pairs, self.activities) if path]
+
+    def settings(self) -> "Settings":
+        """The preset, with what `--config`, `--solver` and `--grounding` override."""
+        settings = super().settings()
+        if self.solver:
+            settings = settings.changed(solver=self.solver)
+        if self.grounding:
+            settings = settings.grounded_by(self.grounding)
+        return settings
 
     def recognizer(
         self,
         graph: "KnowledgeGraph",
         *,
+        settings: "Settings | None" = None,
         adapter: Path | None = None,
-        labelled: "list[ManifestRow] | None" = None,
-        clip_features: tuple | None = None,
+        labelled: "Sequence[ManifestRow]" = (),
     ) -> "Recognizer":
-        """With `labelled` rows and no other source of labels, theirs are the vocabulary."""
+        """The recognizer that these options describe, with `settings` in place of their own if given.
+
+        `study.choose_vocabulary` says when the labels of the adapter or of the `labelled` rows are the vocabulary.
+        """
         from study import Adapter, Models, Recognizer, choose_vocabulary, drawn_words
 
-        settings = self.settings().changed(solver=self.solver) if self.solver else self.settings()
-        settings = settings.grounded_by(self.grounding) if self.grounding else settings
-        if clip_features:
-            network, checkpoint = clip_features
-            settings = settings.changed(clip_features=network, checkpoint=checkpoint and str(checkpoint))
-        loaded, knowledge = Adapter.load(adapter) if adapter else None, graph.knowledge()
+        settings = settings or self.settings()
+        loaded_adapter = Adapter.load(adapter) if adapter else None
+        knowledge = graph.knowledge()
         index = knowledge.index.limited_to(settings.knowledge.sources)
         vocabulary = choose_vocabulary(
             self.verbs,
@@ -147,9 +233,11 @@ class RecognizerFlags(PresetFlags):
             pairs=self.pairs,
             activities=self.activities,
             drawn=drawn_words(index, domain=self.domain, open_world=self.open_world),
-            labelled=labelled or (),
-            adapter=loaded,
+            labelled=labelled,
+            adapter=loaded_adapter,
             events_model=self.events_model,
         )
         models = Models(device=self.device, events_model=self.events_model)
-        return Recognizer(vocabulary, settings, knowledge=knowledge, adapter=loaded, models=models, seed=self.seed)
+        return Recognizer(
+            vocabulary, settings, knowledge=knowledge, adapter=loaded_adapter, models=models, seed=self.seed
+        )

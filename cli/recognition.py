@@ -1,80 +1,110 @@
 """Commands that run a model on recordings."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, Typer
 
-from cli.options import Force, FormatOption, GazeFlags, RecognizerFlags, grouped
-from cli.output import print_json, print_record, print_rows
+from cli.options import (
+    Force,
+    FormatOption,
+    GazeFlags,
+    RecognizerFlags,
+    expand_flags,
+    machine_option,
+    model_option,
+    options_under,
+    output_option,
+)
+from cli.output import Format, Record, print_json, print_record, print_rows
 from kgtool_support.errors import KgtoolError, notices
 
+if TYPE_CHECKING:
+    from study.workspace import Result
+
+JOB = "Recognise what is done"
 app = Typer()
-AdapterOption = Annotated[Path | None, Option(help="A folder from `kgtool train`.")]
-ManifestOption = Annotated[Path, Option(help="A CSV of recordings or segments, with labels.")]
+
+training_option = options_under("Training")
+AdapterOption = Annotated[Path | None, model_option("A folder from `kgtool train`, with what it learned.")]
+ManifestOption = Annotated[
+    Path, Option(help="A CSV with a row for each recording or segment: file, start_s, end_s, verb and noun.")
+]
 
 
-@app.command()
-@grouped
+@app.command(rich_help_panel=JOB)
+@expand_flags
 def infer(
-    inputs: Annotated[list[Path] | None, Argument(help="Videos, images, event recordings or folders.")] = None,
+    inputs: Annotated[
+        list[Path] | None, Argument(help="Videos, images, event-camera recordings, or folders of them.")
+    ] = None,
     *,
     gaze: Annotated[
-        Path | None, Option(help="The eye tracker's export. In a folder, gaze files are found by name.")
+        Path | None, Option(help="The eye tracker's export for one video. In a folder, gaze files are found by name.")
     ] = None,
-    manifest: Annotated[Path | None, Option(help="In place of INPUTS: one segment for each of its rows.")] = None,
-    adapter: AdapterOption = None,
+    manifest: Annotated[
+        Path | None,
+        Option(help="In place of the inputs: a CSV of file, start_s and end_s. Each row gives one segment."),
+    ] = None,
     flags: RecognizerFlags,
+    adapter: AdapterOption = None,
     gaze_flags: GazeFlags,
-    ray: Annotated[str | None, Option(help="Run on Ray: a cluster's address, or `local`.")] = None,
+    ray: Annotated[
+        str | None, machine_option("Share the recordings among Ray workers: a cluster's address, or `local`.")
+    ] = None,
     format: FormatOption = "table",
 ) -> None:
-    """Say what is done in recordings, and store the run. After an interruption, the same command resumes.
+    """Say what is done in recordings, and when, and store that as a run.
 
-    Example: kgtool infer video.mp4 --gaze gaze.txt --verbs verbs.txt --nouns nouns.txt
+    After an interruption, the same command resumes.
+
+    Example:
+      kgtool infer video.mp4 --gaze gaze.txt --verbs verbs.txt --nouns nouns.txt
     """
-    from reasoning.timeline import COLUMNS
     from study.inputs.manifest import read_manifest, recordings_of
     from study.inputs.recordings import find_recordings
     from study.workspace import Workspace
 
-    if bool(inputs) == bool(manifest) or (manifest and gaze):
-        raise KgtoolError("Give recordings (with --gaze, for one) or --manifest (with a gaze column).")
-    if manifest:
+    files = flags.files()
+    if manifest and not inputs and not gaze:
         recordings, rows = recordings_of(read_manifest(manifest, labels=False), gaze_flags.options())
+        files.append(manifest)
+    elif inputs and not manifest:
+        recordings = find_recordings(inputs, gaze, gaze_flags.options())
+        rows = []
     else:
-        recordings, rows = find_recordings(inputs or [], gaze, gaze_flags.options()), []
+        raise KgtoolError("Give recordings (with --gaze, for one) or --manifest (with a gaze column).")
+
     with Workspace(flags.graph) as workspace:
         recognizer = flags.recognizer(workspace.graph, adapter=adapter)
-        result = workspace.infer(
-            recognizer, recordings, rows=rows, ray=ray, files=[*flags.files(), *filter(None, [manifest])]
-        )
-    segments = [segment.to_row() for segment in result.timeline]
-    if format == "json":
-        print_json({"run": result.run, "segments": segments})
-    else:
-        print_rows(segments, format, [*COLUMNS, *["activity"] * bool(flags.activities)])
-        notices.info("Stored as run %s. `kgtool explain last` shows why.", result.run)
+        result = workspace.infer(recognizer, recordings, rows=rows, ray=ray, files=files)
+    _print_segments(result, format, with_activity=flags.activities is not None)
     if result.failures:
         raise KgtoolError(
             f"{len(result.failures)} of {len(recordings)} recordings were skipped; the rest are in run {result.run}."
         )
 
 
-@app.command()
-@grouped
+@app.command(rich_help_panel=JOB)
+@expand_flags
 def evaluate(
-    manifest: ManifestOption,
-    adapter: AdapterOption = None,
-    untrimmed: Annotated[
-        bool, Option("--untrimmed", help="Withhold the segments' times: frame accuracy, edit, F1, mAP.")
-    ] = False,
     *,
+    manifest: ManifestOption,
+    untrimmed: Annotated[
+        bool,
+        Option("--untrimmed", help="Withhold the segments' times too, and score how well the segments are found."),
+    ] = False,
     flags: RecognizerFlags,
+    adapter: AdapterOption = None,
     gaze_flags: GazeFlags,
     format: FormatOption = "table",
 ) -> None:
-    """Infer, and score against a manifest's labels. With no vocabulary given, those labels are the vocabulary."""
+    """Recognise labelled recordings, and score the result against their labels.
+
+    With no verbs or nouns given, the manifest's labels are chosen among.
+
+    Example: kgtool evaluate --manifest labels.csv
+    """
     from study.evaluation import evaluation
     from study.inputs.manifest import read_manifest
     from study.workspace import Workspace
@@ -86,57 +116,92 @@ def evaluate(
             workspace, recognizer, rows, whole=untrimmed, gaze=gaze_flags.options(), files=[*flags.files(), manifest]
         )
     if format == "json":
-        return print_json(scores)
-    table = [
-        {"metric": name, "kgtool": value}
-        | dict(zip(("low", "high"), scores.get("intervals", {}).get(name, (None, None)), strict=True))
-        | {system: own.get(name) for system, own in scores["baselines"].items()}
-        for name, value in scores.items()
-        if isinstance(value, int | float)
-    ]
-    print_rows(table, format)
-    return notices.info(
-        "Run %s. Departures from ALGO's set-up: %s.", scores["run"], "; ".join(scores["departures"]) or "none"
-    )
+        print_json(scores)
+    else:
+        print_rows(_score_rows(scores), format)
+        departures = "; ".join(scores["departures"]) or "none"
+        notices.info("Run %s. Departures from the published set-up: %s.", scores["run"], departures)
 
 
-@app.command()
-@grouped
+@app.command(rich_help_panel=JOB)
+@expand_flags
 def train(
+    *,
     manifest: ManifestOption,
-    out: Annotated[Path, Option(help="The folder to write the adapter to.")],
     supervision: Annotated[
-        Literal["labels", "none"] | None, Option(help="Default: labels; none under `paper`.")
+        Literal["labels", "none"] | None,
+        training_option(
+            "Learn from the manifest's labels, or from kgtool's own guesses. Default: labels; none under `paper`."
+        ),
     ] = None,
     clip_features: Annotated[
-        Literal["encoder", "s3dg", "s3d"], Option(help="What the mapper and heads learn from.")
-    ] = "encoder",
-    checkpoint: Annotated[Path | None, Option(help="The weights of S3D-G or S3D.")] = None,
-    rounds: Annotated[int, Option(min=0, help="The most rounds of refinement, without labels.")] = 5,
-    word_vectors: Annotated[
-        Path | None, Option(help="Vectors such as GloVe, in place of Numberbatch for the mapper.")
+        Literal["encoder", "s3dg", "s3d"] | None,
+        training_option(
+            "What to learn from: `encoder` (the default) is the image model; `s3dg` and `s3d` are video models.",
+            metavar="NAME",
+        ),
     ] = None,
-    force: Force = False,
-    *,
+    checkpoint: Annotated[Path | None, training_option("The file of that video model's weights.")] = None,
+    rounds: Annotated[
+        int,
+        training_option(
+            "Without labels: the most rounds of guessing and learning from the guesses.", min=0, metavar="N"
+        ),
+    ] = 5,
+    word_vectors: Annotated[
+        Path | None, training_option("Without labels: word vectors, such as GloVe, to use in place of ConceptNet's.")
+    ] = None,
     flags: RecognizerFlags,
     gaze_flags: GazeFlags,
+    out: Annotated[Path, output_option("The folder to write the adapter to.")],
+    force: Force = False,
     format: FormatOption = "table",
 ) -> None:
-    """Make an adapter for `infer --adapter`, from a few labels or from none. Rows with no label are allowed."""
+    """Learn your scene from a few labels, or from none, and write an adapter for `infer --adapter`.
+
+    The manifest may have rows with no label.
+
+    Example: kgtool train --manifest labels.csv --out my-adapter
+    """
     from kg.graph import KnowledgeGraph
     from kgtool_support.bundles import check_vacant
     from study.inputs.manifest import read_manifest
     from study.training import training
 
     check_vacant(out, "adapter", force=force)
-    supervision = supervision or flags.settings().training.supervision
-    rows = read_manifest(manifest, labels=supervision == "labels")
+    given = {"supervision": supervision, "clip_features": clip_features, "checkpoint": checkpoint and str(checkpoint)}
+    settings = flags.settings().changed(**{name: value for name, value in given.items() if value is not None})
+    is_supervised = settings.training.supervision == "labels"
+    rows = read_manifest(manifest, labels=is_supervised)
     with KnowledgeGraph(flags.graph) as graph:
-        recognizer = flags.recognizer(
-            graph, labelled=rows if supervision == "labels" else None, clip_features=(clip_features, checkpoint)
-        )
-    adapter = training.train(
-        recognizer, rows, supervision=supervision, rounds=rounds, word_vectors=word_vectors, gaze=gaze_flags.options()
-    )
+        recognizer = flags.recognizer(graph, settings=settings, labelled=rows if is_supervised else ())
+    adapter = training.train(recognizer, rows, rounds=rounds, word_vectors=word_vectors, gaze=gaze_flags.options())
     adapter.save(out)
     print_record({"adapter": str(out), **adapter.training}, format)
+
+
+def _print_segments(result: "Result", format: Format, *, with_activity: bool) -> None:
+    from reasoning.timeline import COLUMNS
+
+    segments = [segment.to_row() for segment in result.timeline]
+    if format == "json":
+        print_json({"run": result.run, "segments": segments})
+        return
+    columns = [*COLUMNS, "activity"] if with_activity else list(COLUMNS)
+    if format == "table":
+        # The numbers that `explain --segment` takes.
+        segments = [row | {"segment": number} for number, row in enumerate(segments, 1)]
+        columns.insert(0, "segment")
+    print_rows(segments, format, columns, by_file=True)
+    notices.info("Stored as run %s. `kgtool explain last` shows why.", result.run)
+
+
+def _score_rows(scores: Record) -> list[Record]:
+    """A row for each metric: kgtool's score, the ends of its confidence interval, and each baseline's score."""
+    rows = []
+    for metric, value in scores.items():
+        if isinstance(value, int | float):
+            low, high = scores.get("intervals", {}).get(metric, (None, None))
+            baselines = {name: baseline.get(metric) for name, baseline in scores["baselines"].items()}
+            rows.append({"metric": metric, "kgtool": value, "low": low, "high": high, **baselines})
+    return rows

@@ -1,52 +1,128 @@
 """Commands that read past runs."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option, Typer
 
-from cli.options import Force, FormatOption, GraphOption, RunArgument
-from cli.output import print_record, print_rows
-from kgtool_support.errors import KgtoolError, notices
+from cli.options import Force, FormatOption, GraphOption, RunArgument, output_option
+from cli.output import Format, Record, flattened, print_json, print_record, print_rows
+from kgtool_support.errors import notices
 
 if TYPE_CHECKING:
     from reasoning.configuration import Configuration
+    from study.runs.ledger import Ledger
 
+JOB = "Look at the results"
 app = Typer()
 
-
-@app.command()
-def status(graph: GraphOption = None, format: FormatOption = "table") -> None:
-    """The stores, what is loaded, the models and the device."""
-    from study.workspace import Workspace
-
-    with Workspace(graph) as workspace:
-        print_record(workspace.status(), format)
+BOND_COLUMNS = ("start", "relation", "end", "source", "weight", "energy")
+RUN_TABLE_COLUMNS = ("id", "created_utc", "preset", "finished", "recordings", "failed", "segments", "name")
 
 
-@app.command()
-def cypher(
-    query: str,
-    write: Annotated[bool, Option("--write", help="Allow writes, procedures and file access.")] = False,
-    timeout: Annotated[float, Option(min=0.001, help="Seconds before the query is stopped.")] = 30,
-    graph: GraphOption = None,
+@app.command(rich_help_panel=JOB)
+def explain(
+    run: RunArgument,
+    segment: Annotated[int, Option(min=1, help="Which segment, counting from 1.")] = 1,
+    rank: Annotated[int, Option(min=1, help="1 is the chosen label, 2 the runner-up, and so on.")] = 1,
+    out: Annotated[Path | None, output_option("Also write the reasons as a graph, in .graphml or .svg.")] = None,
+    force: Force = False,
     format: FormatOption = "table",
 ) -> None:
-    """Run Cypher on the graph, read-only. Example: kgtool cypher "MATCH (s:Segment) RETURN s.name LIMIT 5" """
-    from study.workspace import Workspace
+    """Say why a segment got its label: what was seen, what the graph added, and why the runner-up lost.
 
-    with Workspace(graph) as workspace:
-        print_rows(workspace.cypher(query, write=write, timeout_s=timeout), format)
+    A tree of every reason follows. Each has an energy: negative is support,
+    and the labels with the lowest total over the recording win.
+
+    Example: kgtool explain last --segment 2
+    """
+    from study.outputs import explanation
+    from study.runs.ledger import Ledger
+
+    ledger = Ledger()
+    stored_run = ledger.run(run)
+    chosen = explanation.stored_segment(ledger, stored_run, segment)
+    explained = explanation.explain(chosen, rank=rank)
+    configuration = explained.configuration
+    if out:
+        from kg.drawing import write_graph
+        from kgtool_support.output_files import output_file
+
+        with output_file(out, force=force) as draft:
+            write_graph(configuration.to_networkx(), draft)
+
+    if format == "json":
+        print_json(
+            {
+                "run": stored_run.id,
+                "segment": segment,
+                "rank": rank,
+                "file": chosen.file,
+                "start_s": chosen.start_s,
+                "end_s": chosen.end_s,
+                "verb": configuration.verb,
+                "noun": configuration.noun,
+                "energy": configuration.energy,
+                **configuration.to_dict(),
+            }
+        )
+    elif format == "csv":
+        print_rows(_energy_rows(configuration), format, BOND_COLUMNS)
+    else:
+        print(chosen.file)
+        print(
+            f"Segment {segment} of {stored_run.segments}, {chosen.start_s:.2f} to {chosen.end_s:.2f} s: "
+            f"{configuration.name} (confidence {configuration.probability:.0%})"
+        )
+        print(f"\n{explained}")
 
 
-@app.command()
+@app.command(rich_help_panel=JOB)
+def report(run: RunArgument, out: Annotated[Path, output_option("The page to write.")], force: Force = False) -> None:
+    """Write one offline HTML page, in which to watch a run and correct it.
+
+    Example: kgtool report last --out report.html
+    """
+    from study.review import write_report
+    from study.runs.ledger import Ledger
+
+    write_report(Ledger(), run, out, force=force)
+    notices.info("Wrote %s. Open it in a browser.", out)
+
+
+@app.command(rich_help_panel=JOB)
+def export(
+    run: RunArgument,
+    to: Annotated[
+        Literal["csv", "json", "eaf", "boris", "vtt", "mp4"],
+        Option(
+            metavar="FORMAT",
+            help="csv, json, eaf (for ELAN), boris (for BORIS), vtt (subtitles) or mp4 (the video with its labels).",
+        ),
+    ],
+    out: Annotated[Path, output_option("The file to write; for eaf, vtt and mp4 of several recordings, a folder.")],
+    blank: Annotated[bool, Option("--blank", help="Leave the segments out of eaf or boris, for blind coding.")] = False,
+    force: Force = False,
+) -> None:
+    """Write a run as a table, for ELAN or BORIS, as subtitles, or as a labelled video.
+
+    Example: kgtool export last --to eaf --out coding.eaf
+    """
+    from study.outputs import exports
+    from study.runs.ledger import Ledger
+
+    for file in exports.export(Ledger(), run, to, out, blank=blank, force=force):
+        notices.info("Wrote %s.", file)
+
+
+@app.command(rich_help_panel=JOB)
 def runs(
-    delete: Annotated[str | None, Option(metavar="RUN", help="Delete a run from the ledger and the graph.")] = None,
-    show: Annotated[str | None, Option(metavar="RUN", help="A run's settings, versions and inputs.")] = None,
+    delete: Annotated[str | None, Option(metavar="RUN", help="Delete a run, and its copy in the graph.")] = None,
+    show: Annotated[str | None, Option(metavar="RUN", help="Show a run's settings, versions and inputs.")] = None,
     graph: GraphOption = None,
     format: FormatOption = "table",
 ) -> None:
-    """List past runs, newest first."""
+    """List past runs, newest first; or show or delete one."""
     from study.runs.ledger import Ledger
 
     if delete:
@@ -54,84 +130,45 @@ def runs(
 
         with Workspace(graph) as workspace:
             notices.info("Deleted run %s.", workspace.delete(delete))
-    ledger = Ledger()
     if show:
-        run = ledger.run(show)
-        inputs = [vars(source) | {"error": error} for source, error in ledger.sources(run.id).values()]
-        print_record(vars(run) | ledger.provenance(run.id) | {"inputs": inputs}, format)
+        _print_run(Ledger(), show, format)
     else:
-        print_rows([vars(run) for run in ledger.runs()], format)
+        _print_runs(Ledger(), format)
 
 
-@app.command()
-def explain(
-    run: RunArgument,
-    segment: Annotated[int, Option(min=1, help="Which segment, from 1.")] = 1,
-    rank: Annotated[int, Option(min=1, help="1 is the best interpretation; the others are its alternatives.")] = 1,
-    out: Annotated[Path | None, Option(help="Also write the configuration, as .graphml or .svg.")] = None,
-    force: Force = False,
-    format: FormatOption = "table",
-) -> None:
-    """Draw a segment's configuration as a tree, with each bond's relation, source and energy."""
-    from study.runs.ledger import Ledger
+def _energy_rows(configuration: "Configuration") -> list[Record]:
+    """A row for each generator, with its role as the relation; then a row for each bond."""
+    generators = configuration.generators
+    rows = [
+        {"start": generator.name, "relation": generator.role, "energy": generator.energy} for generator in generators
+    ]
+    for bond in configuration.bonds:
+        rows.append(vars(bond) | {"start": generators[bond.start].name, "end": generators[bond.end].name})
+    return rows
 
-    ledger = Ledger()
-    found = ledger.run(run)
-    if segment > found.segments:
-        raise KgtoolError(f"Run {found.id} has {found.segments} segments, so there is no segment {segment}.")
-    chosen = ledger.timeline(found.id, start=segment - 1, count=1)[0]
-    if rank > len(chosen.configurations):
-        raise KgtoolError(f"That segment has {len(chosen.configurations)} interpretations, so there is no rank {rank}.")
-    configuration = chosen.configurations[rank - 1]
-    if out:
-        from kg.drawing import write_graph
-        from kgtool_support.output_files import output_file
 
-        with output_file(out, force=force) as draft:
-            write_graph(configuration.to_networkx(), draft)
-    place = {
-        "run": found.id,
-        "segment": segment,
-        "rank": rank,
-        "file": chosen.file,
-        "start_s": chosen.start_s,
-        "end_s": chosen.end_s,
-    }
+def _print_runs(ledger: "Ledger", format: Format) -> None:
+    from datetime import datetime
+
+    rows = [vars(run) for run in ledger.runs()]
+    if format == "table":
+        rows = [row | {"created_utc": f"{datetime.fromisoformat(row['created']):%Y-%m-%d %H:%M}"} for row in rows]
+        print_rows(rows, format, RUN_TABLE_COLUMNS)
+    else:
+        print_rows(rows, format)
+
+
+def _print_run(ledger: "Ledger", name: str, format: Format) -> None:
+    run = ledger.run(name)
+    facts = vars(run) | ledger.provenance(run.id)
+    inputs = [vars(source) | {"error": error} for source, error in ledger.sources(run.id).values()]
     if format == "json":
-        print_record(
-            place
-            | {"verb": configuration.verb, "noun": configuration.noun, "energy": configuration.energy}
-            | configuration.to_dict(),
-            format,
-        )
+        print_json(facts | {"inputs": inputs})
     elif format == "csv":
-        names = [generator.name for generator in configuration.generators]
-        rows = [{"start": one.name, "relation": one.role, "energy": one.energy} for one in configuration.generators]
-        rows += [vars(bond) | {"start": names[bond.start], "end": names[bond.end]} for bond in configuration.bonds]
-        print_rows(rows, format, ("start", "relation", "end", "source", "weight", "energy"))
+        # A row for each field, since a large study has more of them than a spreadsheet has columns.
+        fields = flattened(facts | {"inputs": inputs})
+        print_rows([{"field": field, "value": value} for field, value in fields.items()], format)
     else:
-        print(f"Segment {segment} of {found.segments}: {chosen.file}, {chosen.start_s:.1f} to {chosen.end_s:.1f} s")
-        print(f"{configuration.name}: energy {configuration.energy:+.2f}, confidence {configuration.probability:.0%}")
-        _print_tree(configuration)
-
-
-def _print_tree(configuration: "Configuration") -> None:
-    from rich.console import Console
-    from rich.text import Text
-    from rich.tree import Tree
-
-    from kg.drawing import branches
-
-    def named(number: int) -> Text:
-        generator = configuration.generators[number]
-        energy = f", energy {generator.energy:+.2f}" if generator.energy else ""
-        return Text.assemble((generator.name, "bold"), f" ({generator.role}{energy})")
-
-    trees: dict[Any, Tree] = {0: Tree(named(0))}
-    for near, far, outward, closes, bond in branches(configuration.to_networkx()):
-        facts = f"{bond['source']}, weight {bond['weight']:.3g}, energy {bond['energy']:+.2f}"
-        label = Text(f"{'->' if outward else '<-'} {bond['relation']} [{facts}] ")
-        trees.setdefault(far, trees[near].add(label + (configuration.generators[far].name if closes else named(far))))
-    for number in set(range(len(configuration.generators))) - trees.keys():
-        trees[0].add(Text("no bond: ") + named(number))
-    Console(width=200).print(trees[0])
+        print_record(facts, format)
+        print()
+        print_rows(inputs, format, ("path", "gaze", "error"))

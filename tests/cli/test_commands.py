@@ -80,12 +80,14 @@ def test_the_main_job_gives_the_same_on_both_stores(data, clip, neo4j, kgtool, m
 )
 def test_bad_input_gets_one_message_and_stores_nothing(kgtool, write, monkeypatch, tmp_path, arguments, cause):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(
-        "grounding.objects.encoder.ImageEncoder.model", None
-    )  # No model may be needed to find any of these.
+    # No model may be needed to find any of these.
+    monkeypatch.setattr("grounding.objects.encoder.ImageEncoder.model", None)
     shutil.copy(COFFEE, tmp_path)
-    write("empty.mp4", ""), write("cut.mp4", COFFEE.read_bytes()[:300]), write("words.txt", "just words\n")
-    write("late.txt", "frame x y\n900 .5 .5\n"), write("late.csv", "file,start_s,end_s\ncoffee.mp4,2000,4000\n")
+    write("empty.mp4", "")
+    write("cut.mp4", COFFEE.read_bytes()[:300])
+    write("words.txt", "just words\n")
+    write("late.txt", "frame x y\n900 .5 .5\n")
+    write("late.csv", "file,start_s,end_s\ncoffee.mp4,2000,4000\n")
     outcome = kgtool(arguments.replace("PORT", str(free_port())))
     assert (outcome.code, outcome.out, outcome.err.count("Error:")) == (1, "", 1)
     assert cause in outcome.err.splitlines()[-1]
@@ -94,14 +96,13 @@ def test_bad_input_gets_one_message_and_stores_nothing(kgtool, write, monkeypatc
 
 def test_a_bad_recording_is_skipped_and_changes_no_other(clip, kgtool, write, tmp_path):
     write("study/a.mp4", "broken")
-    shutil.copy(COFFEE, tmp_path / "study/b.mp4"), shutil.copy(COFFEE_GAZE, tmp_path / "study/b-gaze.txt")
+    shutil.copy(COFFEE, tmp_path / "study/b.mp4")
+    shutil.copy(COFFEE_GAZE, tmp_path / "study/b-gaze.txt")
     options = (*COFFEE_WORDS, "--preset", "fast", "--format", "csv")
     together = kgtool("infer", tmp_path / "study", *options)
-    assert (together.code, "Skipped" in together.err, "1 of 2 recordings were skipped" in together.err) == (
-        1,
-        True,
-        True,
-    )
+    assert together.code == 1
+    assert "Skipped" in together.err
+    assert "1 of 2 recordings were skipped" in together.err
     assert together.out == kgtool("infer", tmp_path / "study/b.mp4", "--gaze", COFFEE_GAZE, *options).out
     assert kgtool("explain", "last", "--segment", 2, "--out", tmp_path / "c.graphml").out.count("household") > 1
     assert {"action", "object"} <= set(dict(nx.read_graphml(tmp_path / "c.graphml").nodes(data="role")).values())
