@@ -225,11 +225,8 @@ def train(
     check_vacant(out, KIND, force=force)
     rows = read_manifest(manifest)
     defaults = Recipe.paper() if finetune else Recipe()
-    name, _, weights = (backbone or defaults.model).partition("/")
     recipe = replace(
-        defaults,
-        model=name,
-        pretrained=weights or defaults.pretrained,
+        defaults.with_backbone(backbone) if backbone else defaults,
         framing=flags.framing(),
         epochs=epochs or defaults.epochs,
         batch=batch,

@@ -1,6 +1,6 @@
 """Everything about an event model apart from its weights. Reading it needs no torch."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -45,6 +45,15 @@ class Recipe:
     def paper(cls) -> "Recipe":
         """Return ExACT's published recipe, which fine-tunes ViT-B/16."""
         return cls(model="ViT-B-16-quickgelu", finetune=True, epochs=100, motion_maps=False)
+
+    def with_backbone(self, backbone: str) -> "Recipe":
+        """Return the recipe with another backbone, given as `NAME/WEIGHTS`, or as `NAME` to keep the weights' name.
+
+        >>> Recipe().with_backbone("ViT-B-16/laion2b_s34b_b88k").pretrained
+        'laion2b_s34b_b88k'
+        """
+        model, _, pretrained = backbone.partition("/")
+        return replace(self, model=model, pretrained=pretrained or self.pretrained)
 
 
 @dataclass(frozen=True)
