@@ -15,6 +15,7 @@ from .outputs.explanation import explain as explain
 from .outputs.exports import export as export
 from .presets import PRESETS as PRESETS
 from .presets import Settings as Settings
+from .presets import TrainingSettings as TrainingSettings
 from .recognizer import Recognizer as Recognizer
 from .review import write_report as write_report
 from .runs.ledger import Ledger as Ledger
