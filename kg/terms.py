@@ -93,6 +93,16 @@ def gerund(verb: str) -> str:
     return "".join([stem, "ing", *rest])
 
 
+def infinitives(word: str) -> list[str]:
+    """Return the spellings that `word` may be the gerund of, or the word itself if it is none. The graph decides.
+
+    >>> infinitives("taking"), infinitives("putting"), infinitives("open")
+    (['take'], ['putt', 'putte', 'put'], ['open'])
+    """
+    stem = word.removesuffix("ing")
+    return [verb for verb in (stem, stem + "e", stem[:-1]) if gerund(verb) == word] or [word]
+
+
 def verb_forms(term: str) -> list[str]:
     """Return the verb, its gerund and its past participle, which ConceptNet keeps as separate terms.
 

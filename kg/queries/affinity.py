@@ -46,6 +46,8 @@ class Affinity:
     """The support for doing the verb to the noun, which is 0 where there is none."""
     tools: Floats = field(repr=False)
     """The support for using the noun to do the verb to something else. Eq. 2 leaves it at 0."""
+    done_to: Floats = field(repr=False)
+    """How firmly the graph states that the verb is done to the noun or to its class. Eq. 2 leaves it at 0."""
     path: Callable[[int, int], GraphPath | None] = field(repr=False)
     """Given a row and a column of `matrix`, this returns the best path from that verb to that noun, or None."""
     tool_path: Callable[[int, int], GraphPath | None] = field(repr=False)
@@ -82,6 +84,7 @@ def _by_affordances(index: Index, verbs: tuple[str, ...], nouns: tuple[str, ...]
         nouns=nouns,
         matrix=affordances.matrix,
         tools=affordances.strength["used_for"] * affordances.allowed,
+        done_to=affordances.strength["done_to"] * affordances.allowed,
         path=affordances.path,
         tool_path=partial(affordances.path, support="used_for"),
     )
@@ -123,6 +126,7 @@ def _by_decayed_paths(
         nouns=nouns,
         matrix=matrix,
         tools=np.zeros_like(matrix),
+        done_to=np.zeros_like(matrix),
         path=path,
         tool_path=lambda verb, noun: None,
     )

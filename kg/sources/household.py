@@ -28,6 +28,9 @@ CLASS_FIELDS = {
 EPISODE = "handling_something"
 """The term for one spell of work with an object. Its edges say which actions start and end such a spell."""
 
+BODY_MOVEMENT = "move_oneself"
+"""The term for what is done with the whole body. Its manners need no hands."""
+
 NAMEABLE_CLASSES = frozenset({"cable", "paper"})
 """Classes whose names are also everyday names for an object."""
 
