@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -39,6 +39,13 @@ class Recording:
     spans: tuple[Span, ...] = ()
 
 
+class Motion(NamedTuple):
+    """Something that a video model can see. `action` is a verb phrase, or empty if no hand does anything."""
+
+    description: str
+    action: str
+
+
 @dataclass(frozen=True, eq=False)
 class Query:
     """What a front end is asked to score. The graph says here which prompts are worth encoding, and nothing more."""
@@ -71,10 +78,17 @@ class Evidence:
     """What a pair's own prompt adds to its verb's and its noun's scores."""
     grasping: Floats | None = None
     """From -1 to 1: how much more of the hands is in view after the moment than before it."""
+    motions: tuple[Motion, ...] = ()
+    motion_scores: Floats | None = None
+    """A column for each of `motions`, which need not be the vocabulary's verbs. A row of zeros says nothing."""
+    other_nouns: Floats | None = None
+    """Scores, on the scale of `nouns`, for some things that the vocabulary lacks."""
     cues: Mapping[tuple[str, Role], Floats] = field(default_factory=dict)
     """Further scores for the labels of a role, by the name of their source. Each becomes a bond."""
     idle: Floats | None = None
-    """The log-odds that nothing is being done."""
+    """The log-odds that the hands do nothing."""
+    stationary: Floats | None = None
+    """The log-odds that the body is at rest too, which only verbs such as "walk" depend on."""
     reliability: Floats | None = None
     """From 0 to 1: scales what the moment's perception counts for."""
     span: Ints | None = None
@@ -140,9 +154,11 @@ class Evidence:
 def _combined(chunks: list[Evidence], pairs: Ints, combine: Callable[[list[np.ndarray]], np.ndarray]) -> Evidence:
     """Evidence in which each array is `combine` of the chunks' arrays of that name."""
     first = chunks[0]
-    arrays = {name: combine([getattr(chunk, name) for chunk in chunks]) for name in first._moment_arrays()}
+    arrays: dict[str, Any] = {
+        name: combine([getattr(chunk, name) for chunk in chunks]) for name in first._moment_arrays()
+    }
     cues = {key: combine([chunk.cues[key] for chunk in chunks]) for key in first.cues}
-    return Evidence(**arrays, pairs=pairs, cues=cues)
+    return Evidence(**arrays, pairs=pairs, motions=first.motions, cues=cues)
 
 
 class FrontEnd(Protocol):

@@ -26,6 +26,8 @@ from kgtool_support.errors import notices
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLES = ROOT / "examples"
 COFFEE, COFFEE_GAZE = EXAMPLES / "coffee.mp4", EXAMPLES / "coffee-gaze.txt"
+PAN, PAN_GAZE = ROOT / "tests/pan.mp4", ROOT / "tests/pan-gaze.txt"
+"""A pan over a photograph of a cup and a spoon (Rachel Michetti, CC0), with a scripted gaze. Nothing is done in it."""
 COFFEE_WORDS = ("--verbs", EXAMPLES / "verbs.txt", "--nouns", EXAMPLES / "nouns.txt")
 PASSWORD = "correct-horse-9"
 
@@ -166,6 +168,19 @@ def clip():
 @pytest.fixture(scope="session")
 def siglip():
     return real_weights("ViT-B-16-SigLIP2", "webli")
+
+
+@pytest.fixture(scope="session")
+def vjepa2():
+    """The video encoder, whose weights are here."""
+    from grounding.actions.video_encoders import VJepa2Encoder
+
+    encoder = VJepa2Encoder()
+    try:
+        assert encoder.motions
+    except KgtoolError as error:
+        missing(f"the weights of V-JEPA 2: {error}")
+    return encoder
 
 
 @dataclass

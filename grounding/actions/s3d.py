@@ -14,7 +14,7 @@ from kgtool_support.arrays import Floats
 from kgtool_support.errors import KgtoolError
 
 
-class S3DEncoder:
+class S3DNetwork:
     """S3D-G from a `checkpoint`; or torchvision's S3D, whose Kinetics-400 weights are downloaded if there is none."""
 
     def __init__(self, kind: str, checkpoint: Path | None, device: str) -> None:

@@ -6,13 +6,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import huggingface_hub
 import open_clip
 import torch
 from safetensors.torch import load_file
 
-from kgtool_support.errors import KgtoolError, notices
+from grounding.hub import has_files, model_files
+from kgtool_support.errors import KgtoolError
 
+CONFIG_FILE = "open_clip_config.json"
 WEIGHT_FILES = ("open_clip_model.safetensors", "open_clip_pytorch_model.bin")
 
 
@@ -20,38 +21,15 @@ def weights_folder(model: str, pretrained: str) -> Path:
     """The folder with a model's configuration and weights, which are downloaded unless they are there already."""
     if model.startswith("local-dir:"):
         folder = Path(model.removeprefix("local-dir:"))
-        if not _complete(folder):
-            raise KgtoolError(f"{folder}: it needs open_clip_config.json and {WEIGHT_FILES[0]}.")
+        if not has_files(folder, CONFIG_FILE, WEIGHT_FILES):
+            raise KgtoolError(f"{folder}: it needs {CONFIG_FILE} and {WEIGHT_FILES[0]}.")
         return folder
     repository = (open_clip.get_pretrained_cfg(model, pretrained) or {}).get("hf_hub", "").rstrip("/")
     if not repository:
         tags = ", ".join(open_clip.list_pretrained_tags_by_model(model)) or "none: check the model's name"
         raise KgtoolError(f"open_clip has no weights {pretrained!r} for {model!r}. Its weights for that model: {tags}.")
-    config = huggingface_hub.try_to_load_from_cache(repository, "open_clip_config.json")
-    if isinstance(config, str) and _complete(Path(config).parent):
-        return Path(config).parent
-    return _download(model, repository)
-
-
-def _download(model: str, repository: str) -> Path:
-    notices.info("Downloading the weights of %s, once.", model)
-    try:
-        # The weights come last, so that their presence means that the tokenizer's files are there too.
-        for patterns in (["*.json", "*.txt", "*.model"], *([name] for name in WEIGHT_FILES)):
-            folder = Path(huggingface_hub.snapshot_download(repository, allow_patterns=patterns))
-            if _complete(folder):
-                return folder
-        cause = "it holds no open_clip weights"
-    except Exception as error:  # The hub's client raises its HTTP library's errors as well as its own.
-        cause = type(error).__name__
-    raise KgtoolError(
-        f"The weights of {model} cannot be downloaded from huggingface.co/{repository} ({cause}). Check the network, "
-        'or copy that repository here and set model = "local-dir:FOLDER" in a --config file.'
-    )
-
-
-def _complete(folder: Path) -> bool:
-    return (folder / "open_clip_config.json").exists() and any((folder / name).exists() for name in WEIGHT_FILES)
+    remedy = 'copy that repository here and set model = "local-dir:FOLDER" in a --config file'
+    return model_files(model, repository, CONFIG_FILE, WEIGHT_FILES, remedy=remedy)
 
 
 class _SkippingRandomInit(torch.overrides.TorchFunctionMode):
