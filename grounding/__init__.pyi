@@ -2,6 +2,7 @@ from .actions.mapper import fit_mapper as fit_mapper
 from .actions.s3dg import S3DG as S3DG
 from .evidence import Evidence as Evidence
 from .evidence import FrontEnd as FrontEnd
+from .evidence import Motion as Motion
 from .evidence import Query as Query
 from .evidence import Recording as Recording
 from .evidence import Span as Span

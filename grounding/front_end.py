@@ -1,22 +1,26 @@
 """The front end for video and images."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from grounding.actions.clip_features import ClipFeatures
+from grounding.actions.clips import action_clip_times, encode_clips
+from grounding.actions.video_encoders import VideoEncoder, VJepa2Encoder
 from grounding.evidence import Evidence, Query, Recording
+from grounding.frames import observe_frames
 from grounding.gaze import Gaze, Scene, find_fixations, read_gaze
 from grounding.moments import Moments, onto_fixations, sample_moments
-from grounding.objects.embeddings import MomentEmbeddings
 from grounding.objects.encoder import ImageEncoder
-from grounding.objects.frames import embed_frames
 from grounding.objects.prompts import PromptScorer
+from grounding.observations import CLIPS_IN_FEATURES, Observations, Scenery, SeenMotions
 from grounding.settings import PerceptionSettings
 from grounding.video.footage import Footage, open_footage
-from kgtool_support.arrays import Floats
+from kgtool_support.arrays import Floats, unit_rows
 from kgtool_support.errors import notices
+
+SCENE_MOMENTS = 50
+"""The mean of fewer moments may be one action and not the place, so only that share of it is kept."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +34,9 @@ class _OpenRecording:
 class VideoFrontEnd:
     """Turns videos and images into evidence.
 
-    `scene` is the mean embedding of other recordings of the same place, if an adapter knows it. With `clip_features`,
-    an adapter's features come from that video network, and otherwise from the image encoder.
+    `video_model` says what motion is seen. The other arguments serve an adapter: evidence has features only if there is
+    `scenery`, which may be empty. They come from the image encoder, from `feature_model`, or from both if that is
+    V-JEPA 2.
     """
 
     def __init__(
@@ -39,13 +44,15 @@ class VideoFrontEnd:
         settings: PerceptionSettings,
         encoder: ImageEncoder,
         *,
-        scene: Floats | None = None,
-        clip_features: ClipFeatures | None = None,
+        video_model: VJepa2Encoder | None = None,
+        feature_model: VideoEncoder | None = None,
+        scenery: Scenery | None = None,
     ) -> None:
         self.settings = settings
         self.encoder = encoder
-        self.scene = scene
-        self.clip_features = clip_features
+        self.video_model = video_model
+        self.feature_model = feature_model
+        self.scenery = scenery
         self._scorer: PromptScorer | None = None
         self._checked: _OpenRecording | None = None
 
@@ -56,8 +63,13 @@ class VideoFrontEnd:
         return {
             "model": f"{settings.model} {settings.pretrained}",
             "views": " ".join(f"{view.crop or 0:g}/{view.focus or 0:g}" for view in settings.views),
-            "clips": self.clip_features.identity if self.clip_features else "encoder",
+            "clips": self.feature_model.identity if self.feature_model else "encoder",
         }
+
+    @property
+    def motion_features(self) -> int:
+        """How many of a moment's features, counted from the last, are V-JEPA 2's."""
+        return CLIPS_IN_FEATURES * VJepa2Encoder.features if isinstance(self.feature_model, VJepa2Encoder) else 0
 
     def check(self, recording: Recording) -> None:
         """Raise `KgtoolError` if the video, the spans or the gaze cannot be used. No model is loaded."""
@@ -65,22 +77,70 @@ class VideoFrontEnd:
 
     def evidence(self, recording: Recording, query: Query) -> Iterator[Evidence]:
         """What is seen at the recording's moments, in chunks."""
-        footage, embeddings = self.embed(recording)
-        features = self.clip_features(footage, embeddings.moments) if self.clip_features else embeddings.features()
+        opened = self._opened(recording)
+        observations = self._observe(opened)
         if self._scorer is None or self._scorer.query is not query:
             self._scorer = PromptScorer(self.encoder, query, self.settings)
-        return embeddings.evidence(self._scorer, self.settings.clutter, self.scene, features)
+        features = None if self.scenery is None else self._features(opened, observations, self.scenery)
+        seen_motions = self._motions(opened, observations)
+        return observations.evidence(self._scorer, self.scenery or Scenery(), seen_motions, features)
 
-    def embed(self, recording: Recording) -> tuple[Footage, MomentEmbeddings]:
-        """A recording's footage, and the image encoder's embedding of each of its moments."""
-        checked, self._checked = self._checked, None  # A recording that was just checked is not read twice.
-        opened = checked if checked and checked.recording is recording else self._open(recording)
+    def scenery_of(self, recordings: Sequence[Recording]) -> Scenery:
+        """What is usual in some recordings of one place."""
+        vectors, clips = [], []
+        for opened in map(self._opened, recordings):
+            observations = self._observe(opened)
+            vectors.append(observations.vectors)
+            if isinstance(model := self.feature_model, VJepa2Encoder) and observations.is_video:
+                features = self._window_rows(model, opened, observations)[:, : model.features]
+                clips += list(unit_rows(features[features.any(axis=1)]))
+        images = np.concatenate(vectors)
+        image = images.mean(axis=0) * min(1, len(images) / SCENE_MOMENTS)
+        return Scenery(image, np.mean(clips, axis=0) if clips else None)
+
+    def _observe(self, opened: _OpenRecording) -> Observations:
         moments = opened.moments
         if opened.gaze and self.settings.follow_fixations:
             moments = onto_fixations(moments, find_fixations(opened.gaze))
-        points = _gaze_points(recording, opened.gaze, moments)
-        rows = embed_frames(self.encoder, self.settings, opened.footage, moments.time_s, moments.block, points)
-        return opened.footage, MomentEmbeddings.from_rows(moments, rows)
+        points = _gaze_points(opened.recording, opened.gaze, moments)
+        rows = observe_frames(self.encoder, self.settings, opened.footage, moments.time_s, moments.block, points)
+        return Observations.from_rows(moments, self.settings, rows)
+
+    def _motions(self, opened: _OpenRecording, observations: Observations) -> SeenMotions | None:
+        """A span is seen as one whole action, and an untrimmed video in sliding windows. An image shows no motion."""
+        model, footage = self.video_model, opened.footage
+        if model is None or not observations.is_video:
+            return None
+        if opened.recording.spans:
+            times_s = action_clip_times(opened.moments, footage.duration_s)
+            rows = encode_clips(model.for_whole_actions(), self.encoder.cache, footage, times_s)
+        else:
+            rows = self._window_rows(model, opened, observations)
+        return SeenMotions(model.motions, rows[:, model.features :])
+
+    def _features(self, opened: _OpenRecording, observations: Observations, scenery: Scenery) -> Floats:
+        model = self.feature_model
+        if model is None:
+            return observations.features(scenery)
+        if isinstance(model, VJepa2Encoder):
+            return observations.features(scenery, self._window_rows(model, opened, observations)[:, : model.features])
+        return unit_rows(
+            encode_clips(model, self.encoder.cache, opened.footage, model.clip_times(opened.moments.time_s))
+        )
+
+    def _window_rows(self, model: VJepa2Encoder, opened: _OpenRecording, observations: Observations) -> Floats:
+        """The model's row for the window around each moment, or zeros where there is no action for it to see."""
+        worth_seeing = observations.may_be_active()
+        rows = np.zeros((len(worth_seeing), model.features + model.CLASSES), np.float32)
+        if worth_seeing.any():
+            times_s = model.clip_times(opened.moments.time_s[worth_seeing])
+            rows[worth_seeing] = encode_clips(model, self.encoder.cache, opened.footage, times_s)
+        return rows
+
+    def _opened(self, recording: Recording) -> _OpenRecording:
+        """A recording that was just checked is not read twice."""
+        checked, self._checked = self._checked, None
+        return checked if checked and checked.recording is recording else self._open(recording)
 
     def _open(self, recording: Recording) -> _OpenRecording:
         footage = open_footage(recording.path)

@@ -34,6 +34,12 @@ class Moments:
     step_s: float
     """The time between moments; 0 for an image."""
 
+    def neighbours(self, steps: float) -> tuple[Ints, Ints]:
+        """The index of the moment before each, and of the one after. With none within so many steps, it is its own."""
+        are_close = np.diff(self.time_s) < steps * self.step_s
+        indices = np.arange(len(self.time_s))
+        return indices - np.append(False, are_close), indices + np.append(are_close, False)
+
 
 def sample_moments(recording: Recording, duration_s: float, per_s: float) -> Moments:
     """The whole grid; or, with spans, the blocks of it that they touch. An image has a moment for each span."""

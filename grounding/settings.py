@@ -42,14 +42,18 @@ class PerceptionSettings:
     unchanged: float = 1.5
     """A frame within this many grey levels of the last one encoded, with the same gaze, is not encoded again."""
     clutter: float = 0.5
-    """The share of a recording's mean embedding that is taken out of each moment."""
+    """The share of a recording's mean embedding, and of its mean motion, that is taken out of each moment."""
     noun_prompts: tuple[str, ...] = ("a photo of a {}.", "a hand holding {}")
     verb_prompts: tuple[str, ...] = ("a person {} something",)
     pair_prompt: str = "a person {} {}"
     pairs_per_moment: int = 16
     """How many of a moment's likeliest pairs of verb and noun get a prompt of their own."""
-    clip_features: Literal["encoder", "s3dg", "s3d"] = "encoder"
-    """What a new adapter learns from: the image encoder's embeddings, or a video network's features."""
+    hands: bool = True
+    """Look for the wearer's hands and whether they move, which tells idle time from action."""
+    video_model: Literal["vjepa2", "none"] = "vjepa2"
+    """The network that says what motion is seen. It is run on video only."""
+    clip_features: Literal["encoder", "vjepa2", "s3dg", "s3d"] = "vjepa2"
+    """What a new adapter learns from: the image encoder's embeddings, those with V-JEPA 2's, or an S3D network's."""
     checkpoint: str | None = None
     """The file with the weights of S3D-G or S3D."""
 

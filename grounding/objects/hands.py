@@ -1,4 +1,4 @@
-"""Where the hands are, from the image encoder's own patches: an estimate of attention, and a sign of grasping."""
+"""Where the hands are, from the image encoder's own patches: for attention, grasping and idle time."""
 
 from collections.abc import Callable, Sequence
 from math import isqrt
@@ -12,6 +12,8 @@ HANDS = ("a hand", "a human hand and fingers")
 OTHER_THINGS = ("a table", "a wall", "an object")
 IS_HAND = 2.0
 """Patch scores are near 0 on other things and 3 to 5 on hands and arms."""
+CLIP_SCALE = 50.0
+"""Brings the cosines of CLIP's patches to the scale of those scores."""
 FEW_HANDS = 0.03
 """As a share of the frame."""
 MAP_SIDE = 7
@@ -23,9 +25,6 @@ RESTING_DEVIATION = 0.3
 """Patches count by how far they stand out as hand, and by a Gaussian of this width around the resting point."""
 WHOLE_HAND = 0.02
 """The share of the frame from which attention follows the hands alone."""
-IDLE_AREA = 0.25
-"""With this share of the usual area of hands, a moment is as likely idle as not."""
-SUREST_ODDS = 3.0
 
 
 def direction(embed: Callable[[Sequence[str]], Floats]) -> Floats:
@@ -55,16 +54,6 @@ def attention(scores: Floats, resting_point: tuple[float, float]) -> Floats:
     at_hands = weights @ _centres(patches) / weights.sum(axis=1, keepdims=True) - (0, ABOVE_THE_HANDS)
     seen = np.minimum(1, (scores > IS_HAND).mean(axis=1, keepdims=True) / WHOLE_HAND)
     return np.clip(seen * at_hands + (1 - seen) * resting, 0, 1)
-
-
-def idle_odds(area: Floats, usual: float) -> Floats:
-    """Log-odds that nothing is being done: hands that are usually in view have left it.
-
-    A recording with hardly any hands, such as one of looking alone, is never idle.
-    """
-    if usual <= FEW_HANDS:
-        return np.full(len(area), -SUREST_ODDS)
-    return np.clip(2 * SUREST_ODDS * (IDLE_AREA - area / usual), -SUREST_ODDS, SUREST_ODDS)
 
 
 def _centres(patches: int) -> Floats:

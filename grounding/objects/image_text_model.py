@@ -9,7 +9,7 @@ import numpy as np
 import open_clip
 import torch
 from PIL import Image
-from torch.nn.functional import normalize
+from torch.nn.functional import linear, normalize
 
 from grounding.devices import choose_device, choose_precision
 from grounding.objects.weights import load_model, weights_folder
@@ -40,6 +40,11 @@ class ImageTextModel:
         if not hasattr(self._pool, "latent"):
             return False
         return self._trunk.num_prefix_tokens == 0 and len(self.network.visual.head) == 0
+
+    @property
+    def has_patch_embeddings(self) -> bool:
+        """Whether `patch_embeddings` can be used."""
+        return isinstance(self.network.visual, open_clip.transformer.VisionTransformer)
 
     @property
     def is_causal(self) -> bool:
@@ -111,6 +116,24 @@ class ImageTextModel:
         """How far each patch, were it attended to alone, would move the embedding along `direction`."""
         value_weights = self._pool.kv.weight[patches.shape[-1] :]
         return (patches @ (patches.new_tensor(direction) @ self._pool.proj.weight @ value_weights)).cpu().numpy()
+
+    @torch.inference_mode()
+    def patch_embeddings(self, pictures: Sequence[Image.Image]) -> Floats:
+        """For CLIP's own vision transformer, an embedding of each patch, as pictures by patches by channels.
+
+        It is what the last block would give if it attended to that patch alone (MaskCLIP, by Zhou, Loy and Dai).
+        """
+        visual = self.network.visual
+        blocks = visual.transformer.resblocks
+        last = blocks[-1]
+        with self.autocast():
+            taken = visual.forward_intermediates(
+                self.pixels(pictures), [len(blocks) - 2], stop_early=True, intermediates_only=True, output_fmt="NLC"
+            )
+            (patches,) = taken["image_intermediates"]
+            width = patches.shape[-1]
+            values = linear(last.ln_1(patches), last.attn.in_proj_weight[-width:], last.attn.in_proj_bias[-width:])
+            return _unit(visual.ln_post(last.attn.out_proj(values)) @ visual.proj)
 
 
 def _unit(embeddings: torch.Tensor) -> Floats:

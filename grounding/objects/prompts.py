@@ -14,6 +14,11 @@ from kgtool_support.arrays import Floats, Ints
 SHORTLIST_NOUNS = 12
 SHORTLIST_VERB_WEIGHT = 0.5
 """A frame says less about a verb than about a noun."""
+OTHER_THINGS = """
+    animal appliance bag ball book bottle box cable card clothing computer container cutlery device dish door drink
+    food fruit furniture instrument key machine package paper pen phone plant tool towel toy vegetable vehicle
+""".split()  # noqa: SIM905
+"""Broad kinds of thing. Where these match a frame better than every noun does, the vocabulary may lack the noun."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,7 @@ class PromptScores:
     concepts: Floats | None
     pairs: Ints
     pair_scores: Floats | None
+    other_nouns: Floats | None = None
 
 
 def doing(phrase: str) -> str:
@@ -53,6 +59,9 @@ class PromptScorer:
             self._verbs = np.zeros((len(self._verb_phrases), self._nouns.shape[1]), np.float32)
         concepts = [[name] for name in query.concepts]
         self._concepts = encoder.prompts(settings.noun_prompts[:1], concepts) if concepts else None
+        named = {word for phrases in self._noun_phrases for phrase in phrases for word in phrase.split()}
+        others = [[thing] for thing in OTHER_THINGS if thing not in named]
+        self._others = encoder.prompts(settings.noun_prompts, others) if others else None
 
     def scores(self, vectors: Floats) -> PromptScores:
         """The scores of some moments, from an embedding for each."""
@@ -60,8 +69,9 @@ class PromptScorer:
         nouns = scaled @ self._nouns.T
         verbs = scaled @ self._verbs.T
         concepts = None if self._concepts is None else scaled @ self._concepts.T
+        others = None if self._others is None else scaled @ self._others.T
         if not self._settings.pairs_per_moment:
-            return PromptScores(nouns, verbs, concepts, np.empty((0, 2), int), None)
+            return PromptScores(nouns, verbs, concepts, np.empty((0, 2), int), None, others)
 
         shortlists = self._likeliest_pairs(verbs, nouns)
         listed, columns = np.unique(shortlists, return_inverse=True)
@@ -70,7 +80,7 @@ class PromptScorer:
         added = scaled @ prompts.T - nouns[:, pairs[:, 1]] - verbs[:, pairs[:, 0]]
         # Centred on each moment's own shortlist, so that a pair with no prompt is an ordinary one.
         added -= np.take_along_axis(added, columns.reshape(shortlists.shape), 1).mean(axis=1, keepdims=True)
-        return PromptScores(nouns, verbs, concepts, pairs, added)
+        return PromptScores(nouns, verbs, concepts, pairs, added, others)
 
     def _likeliest_pairs(self, verbs: Floats, nouns: Floats) -> Ints:
         """For each moment, the pairs that deserve a prompt, each numbered `verb * number of nouns + noun`."""

@@ -9,6 +9,7 @@ from grounding.objects import hands
 from grounding.objects.encoder import ImageEncoder
 from grounding.settings import PerceptionSettings, View
 from kgtool_support.arrays import Floats
+from kgtool_support.errors import KgtoolError
 
 CROP_PER_FOCUS = 4
 """A model that cannot pool around a point is shown a crop of two deviations on each side of it."""
@@ -21,19 +22,25 @@ def encode_frames(
     points: Floats,
     scale: float = 1.0,
 ) -> Floats:
-    """A row for each picture: the mean of its views, then its hand map, which is zeros if the model has no patches.
+    """A row for each picture: the mean of its views, then its hand map, which is zeros if no hands are looked for.
 
     `points` is the gaze, NaN where there is none. The pictures are `scale` times the size of the video's frames.
     """
     model = encoder.model
-    hand_maps: Floats = np.zeros((len(pictures), hands.MAP_CELLS))
     attention: Floats = np.array(settings.resting_point)
+    hand_maps: Floats = np.zeros((len(pictures), hands.MAP_CELLS))
     uses_patches = model.has_patches and any(view.focus for view in settings.views)
-    if uses_patches:
+    if uses_patches or (settings.hands and model.has_patches):
         patches = model.patches(pictures)
         hand_scores = model.patch_scores(patches, hands.direction(encoder.texts))
         hand_maps = hands.hand_maps(hand_scores)
-        attention = hands.attention(hand_scores, settings.resting_point)
+        if uses_patches:
+            attention = hands.attention(hand_scores, settings.resting_point)
+    elif settings.hands and model.has_patch_embeddings:
+        hand_scores = model.patch_embeddings(pictures) @ hands.direction(encoder.texts)
+        hand_maps = hands.hand_maps(hands.CLIP_SCALE * hand_scores)
+    elif settings.hands:
+        raise KgtoolError(f"kgtool cannot find hands with {settings.model}. Set hands = false in a --config file.")
     points = np.where(np.isnan(points), attention, points)
 
     embeddings = []

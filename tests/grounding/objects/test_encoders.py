@@ -44,12 +44,12 @@ def test_bf16_stays_close_to_fp32(clip):
 
 
 @pytest.mark.parametrize("preset", ["best", "fast"])
-def test_moving_the_gaze_changes_the_noun(clip, siglip, tmp_path, write, preset):
+def test_moving_the_gaze_changes_the_noun(clip, siglip, vjepa2, tmp_path, write, preset):
     side_by_side = np.hstack([np.asarray(picture) for picture in PICTURES])
     video = write_video(tmp_path / "v.mp4", [side_by_side] * 40)
     gaze = write("g.txt", "".join(f"{0.25 if frame < 20 else 0.75} 0.45\n" for frame in range(40)))
-    timeline = Recognizer(PETS, preset).recognize(video, gaze=gaze)
-    assert [(segment.noun, round(segment.end_s)) for segment in timeline] == [("cup of coffee", 2), ("cat", 4)]
+    timeline = Recognizer(PETS, preset).recognize(Recording(video, "", gaze, spans=(Span(0, 2), Span(2, 4))))
+    assert [segment.noun for segment in timeline] == ["cup of coffee", "cat"]
 
 
 def test_a_crop_slides_inside_the_frame():
