@@ -12,6 +12,7 @@ from reasoning.energy.draft import Draft
 from reasoning.energy.landscape import ACTION, OBJECT, ROLES
 from reasoning.energy.model import EnergyModel
 from reasoning.energy.succession import SUCCESSION_SITES, PreviousSegment
+from reasoning.search.candidates import Candidates
 
 RANKING_LENGTH = 10
 """How many pairs of a verb and a noun a segment's ranking holds."""
@@ -40,21 +41,27 @@ def ranking(model: EnergyModel, states: Ints, probabilities: Floats) -> tuple[tu
 
 
 def configurations(
-    model: EnergyModel, moment: Evidence, states: Ints, probabilities: Floats, previous: PreviousSegment | None
+    model: EnergyModel,
+    moment: Evidence,
+    candidates: Candidates,
+    shown: Ints,
+    probabilities: Floats,
+    previous: PreviousSegment | None,
 ) -> tuple[Configuration, ...]:
-    """Return a configuration for each state, with every term of its energy shown on a generator or a bond.
+    """Return a configuration for each `shown` candidate, with every term of its energy on a generator or a bond.
 
     `moment` is the segment's one row of evidence. `previous` is None if no segment before it has any bearing on it.
     """
-    factors = model.factors(moment, roles=states.shape[1])
+    factors = model.factors(moment, roles=candidates.states.shape[1])
     finished = []
-    for state, probability in zip(states, probabilities, strict=True):
+    for index in shown:
+        state = candidates.states[index]
         draft = _unbonded_draft(model, state.tolist())
         for bond_type, factor in factors:
             bond_type.attach(draft, moment, float(factor.at(np.array(0), state)))
         if previous is not None:
-            model.succession.attach(draft, previous)
-        finished.append(draft.finished(float(probability)))
+            model.succession.attach(draft, previous, candidates.seen(index))
+        finished.append(draft.finished(float(probabilities[index])))
     return tuple(finished)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from grounding.evidence import Evidence
 from kgtool_support.arrays import Floats, Ints
 from reasoning import description
+from reasoning.confidence import chance_on_shortlist
 from reasoning.energy.bonds import BondType
 from reasoning.energy.landscape import Landscape
 from reasoning.energy.model import EnergyModel
@@ -54,7 +55,7 @@ class Reasoner:
         self.annealer = replace(usual, moves=(*moves, *usual.moves), steps=usual.steps + len(moves))
         self._solver = "anneal" if moves and settings.solver == "auto" else settings.solver
         self._seed = seed
-        self._segmenter = Segmenter(model.succession, settings)
+        self._segmenter = Segmenter(model.succession, model.idleness, settings)
         has_second_object = any("second_object" in bond_type.roles for bond_type in model.bond_types)
         self._roles = 3 if has_second_object else 2
 
@@ -75,6 +76,7 @@ class Reasoner:
             evidence=means,
             steps=self.lattice(means, roles=self._roles, objects=SEGMENT_OBJECTS, actions=SEGMENT_ACTIONS, reach=1),
             places=np.argsort(time_order),
+            activity=self.model.idleness.activity(means),
             succession=self.model.succession,
             memory_s=self.settings.memory_s,
         )
@@ -87,12 +89,25 @@ class Reasoner:
         if not temperature:
             temperature = self.settings.sequence_temperature if chain.strengths.any() else self.settings.temperature
         segments: list[Segment] = []
-        for step, probabilities in enumerate(chain.probabilities(temperature)):
+        for step, probabilities in enumerate(self.confidences(chain, temperature)):
             strength = float(chain.strengths[step])
-            before = PreviousSegment(segments[-1].best, chain.state(step - 1), strength) if strength else None
+            before = None
+            if strength:
+                before = PreviousSegment(segments[-1].best, chain.steps[step - 1].seen(chain.best[step - 1]), strength)
             moment = chain.evidence[step : step + 1]
             segments.append(self.described(moment, chain.steps[step], chain.best[step], probabilities, file, before))
         return Timeline(tuple(segments[step] for step in chain.places))
+
+    def confidences(self, chain: Chain, temperature: float) -> list[Floats]:
+        """Return, for each step of a chain, the chance that each of its candidates is right."""
+        return [
+            shares * self.chance_on_shortlist(chain.evidence[step : step + 1], chain.steps[step], temperature)
+            for step, shares in enumerate(chain.probabilities(temperature))
+        ]
+
+    def chance_on_shortlist(self, moment: Evidence, candidates: Candidates, temperature: float) -> float:
+        """Return the probability that something is being done in one row of evidence, and is one of `candidates`."""
+        return chance_on_shortlist(self.model, moment, candidates, temperature, self.settings.outside_prior)
 
     def described(
         self,
@@ -109,9 +124,7 @@ class Reasoner:
         """
         ranked = description.ranked_candidates(probabilities, best)
         shown = ranked[: 1 + self.settings.alternatives]
-        configurations = description.configurations(
-            self.model, moment, step.states[shown], probabilities[shown], before
-        )
+        configurations = description.configurations(self.model, moment, step, shown, probabilities, before)
         return Segment(
             file=file,
             start_s=round(float(moment.start_s[0]), TIME_DECIMALS),

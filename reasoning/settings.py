@@ -21,7 +21,10 @@ class ReasoningSettings:
     affinity_weight: float = 6.0
     log_affinity: bool = False
     """Take -log of the affinity, as a probability. Eq. 2's values have no upper bound, and need it."""
+    video_weight: float = 1.0
+    """The motion that the video model sees."""
     motion_weight: float = 2.5
+    """Hands that come into view or leave it, as a sign of taking or putting down."""
     mapper_weight: float = 0.1
     """Low, because beside prompts for verbs the mapper mostly repeats kgtool's own mistakes."""
     persistence: float = 2.0
@@ -34,7 +37,7 @@ class ReasoningSettings:
     """Given a list of activities, choose among them. ALGO instead maps a free choice to the nearest one."""
     solver: Solver = "auto"
     chains: int = 16
-    switch_cost: float = 5.0
+    switch_cost: float = 7.0
     """What a new segment must gain, in nats times seconds of evidence times `evidence_rate`."""
     evidence_rate: float = 2.0
     """How many independent looks a second of recording counts as."""
@@ -44,8 +47,10 @@ class ReasoningSettings:
     """What an idle moment costs beside the best activity, at even odds."""
     temperature: float = 1.0
     """Calibrates the confidence of a lone segment, such as an image, and changes no label."""
-    sequence_temperature: float = 0.8
+    sequence_temperature: float = 1.0
     """The same for segments with neighbours, whose evidence is the mean of several moments."""
+    outside_prior: float = 0.1
+    """The odds that a word is missing from the vocabulary, where other words match what is seen just as well."""
     unsure_below: float = 0.3
     alternatives: int = 4
 
@@ -58,5 +63,5 @@ class ReasoningSettings:
 
     def scaled(self, trust: float) -> "ReasoningSettings":
         """With the zero-shot terms weighed down, to make room for an adapter's."""
-        terms = ("object", "action", "pair", "evidence", "affinity", "motion")
+        terms = ("object", "action", "pair", "evidence", "affinity", "video", "motion")
         return replace(self, **{f"{term}_weight": trust * getattr(self, f"{term}_weight") for term in terms})

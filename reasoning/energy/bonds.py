@@ -45,6 +45,10 @@ class BondType(ABC):
         start = self.roles[0] if len(self.roles) == 2 else draft.add(Generator(self.source, "evidence", arity=1))
         draft.bond(start, self.roles[-1], self.relation, self.source, energy)
 
+    def outside_odds(self, evidence: Evidence) -> Floats | None:
+        """Return each moment's log-odds that the true label is not in the vocabulary, or None if it cannot tell."""
+        return None
+
 
 def surprise(scores: Floats) -> Floats:
     """Return φ of ALGO's eq. 3: -log p, where p is the softmax of each row of `scores`.
@@ -79,6 +83,12 @@ class Perception(BondType):
 
     def attach(self, draft: Draft, moment: Evidence, energy: float) -> None:
         draft.charge(self.roles[0], energy)
+
+    def outside_odds(self, evidence: Evidence) -> Floats | None:
+        if self.roles != ("object",) or evidence.other_nouns is None:
+            return None
+        others = np.logaddexp.reduce(evidence.other_nouns, axis=1)
+        return self.weight * (others - np.logaddexp.reduce(evidence.nouns, axis=1))
 
 
 @dataclass

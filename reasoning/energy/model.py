@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from grounding.vocabulary import NO_OBJECT, Vocabulary
 from kg.index.index import Index
 from kg.queries.affinity import Affinity, KnowledgeSettings, affinity
 from kg.queries.routines import routines
+from kg.queries.verb_senses import needs_no_hands, verb_matches
 from kg.terms import PartOfSpeech
 from kgtool_support.arrays import Floats
 from kgtool_support.errors import KgtoolError
@@ -28,7 +30,9 @@ from reasoning.energy.bonds import (
     with_no_second_object,
 )
 from reasoning.energy.ego_evidence import EgoEvidence, ego_graph
+from reasoning.energy.idleness import Idleness
 from reasoning.energy.landscape import ROLES, Factor, Landscape
+from reasoning.energy.motion import MotionPerception
 from reasoning.energy.succession import Succession
 from reasoning.settings import ReasoningSettings
 
@@ -39,6 +43,8 @@ UNKNOWN_LABEL_QUANTILE = 0.25
 """A label that the graph lacks gets this quantile of the known labels' energies: plausible, but not the best."""
 MIN_TOOL_STRENGTH = 0.5
 """A noun may be an action's second object only if it is a tool for that action by more than this, out of 1."""
+MIN_DONE_TO = 0.3
+"""A routine holds for a noun only if the graph says this firmly, out of 1, that its actions are done to the noun."""
 TOOL_WEIGHT = 2.0
 """The energy that a tool of full strength gains."""
 
@@ -56,6 +62,7 @@ class EnergyModel:
     """The terms within one configuration."""
     succession: Succession
     """The terms between the configurations of neighbouring segments."""
+    idleness: Idleness
     concepts: Concepts
 
     def labels(self, role: Role) -> Sequence[str]:
@@ -135,6 +142,7 @@ def build_model(
     affinities = affinity(index, verbs, nouns, knowledge)
     ruled_out = FORBIDDEN * _ruled_out_pairs(vocabulary)
     verb_routines = routines(index, verbs)
+    idleness = Idleness(needs_no_hands(index, verbs) | _has_no_object(vocabulary))
     terms = energy_terms(_ego_evidence(index, nouns, settings), affinities, concepts, settings)
 
     # A configuration lists its bonds in this order.
@@ -143,6 +151,8 @@ def build_model(
         terms.action,
         PairPerception(settings.pair_weight),
         terms.affinity,
+        MotionPerception(partial(verb_matches, index, verbs=verbs), settings.video_weight),
+        idleness,
         Grasping(verb_routines.grip, settings.motion_weight),
         Cue("mapper", ("action",), settings.mapper_weight),
     ]
@@ -156,7 +166,10 @@ def build_model(
     return EnergyModel(
         query=_query(vocabulary, terms, ruled_out),
         bond_types=tuple(bond_types),
-        succession=Succession(verb_routines, persistence=settings.persistence, order_weight=settings.order_weight),
+        succession=Succession(
+            verb_routines, affinities.done_to >= MIN_DONE_TO, settings.persistence, settings.order_weight
+        ),
+        idleness=idleness,
         concepts=concepts,
     )
 
@@ -165,6 +178,12 @@ def _concepts(index: Index, labels: Sequence[str], part_of_speech: PartOfSpeech)
     """Return the first term that each label resolves to, or None for a label that the graph lacks."""
     resolved = [index.resolve(label, part_of_speech) for label in labels]
     return [index[terms[0]] if len(terms) else None for terms in resolved]
+
+
+def _has_no_object(vocabulary: Vocabulary) -> NDArray[np.bool_]:
+    """Say which verbs are listed as an activity with no noun. Nothing is handled in those, so hands may not be seen."""
+    alone = {verb for verb, noun in vocabulary.activities.values() if noun == NO_OBJECT}
+    return np.array([verb in alone for verb in vocabulary.verbs])
 
 
 def _ego_evidence(index: Index, nouns: Sequence[str], settings: ReasoningSettings) -> EgoEvidence | None:

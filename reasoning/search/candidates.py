@@ -7,6 +7,7 @@ import numpy as np
 from kgtool_support.arrays import Floats, Ints
 from reasoning.energy.bonds import FORBIDDEN
 from reasoning.energy.landscape import ACTION, OBJECT, SECOND_OBJECT, Landscape
+from reasoning.energy.succession import SeenStates, plausibility
 
 OBJECTS_PER_NEIGHBOUR = 2
 """How many of a moment's best objects the moments around it consider too."""
@@ -18,6 +19,13 @@ class Candidates:
 
     states: Ints
     energies: Floats
+    plausibility: Floats
+    """How far what was seen leaves each row's verb in the running, from 0 to 1."""
+
+    def seen(self, index: int | None = None) -> SeenStates:
+        """Return what the bonds between segments depend on, for every candidate or for the one with this index."""
+        rows = slice(None) if index is None else [index]
+        return SeenStates(self.states[rows], self.plausibility[rows])
 
 
 def nearby_objects(solved: Ints, moment: int, reach: int) -> Ints:
@@ -51,4 +59,5 @@ def shortlist(landscape: Landscape, moment: int, solved: Ints, more_objects: Int
         states[:, SECOND_OBJECT] = landscape.along(SECOND_OBJECT, row, states).argmin(axis=1)
     energies = landscape.energy(row, states)
     allowed = energies < energies.min() + FORBIDDEN / 2
-    return Candidates(states[allowed], energies[allowed])
+    verb_plausibility = plausibility(landscape.unary[ACTION][moment])
+    return Candidates(states[allowed], energies[allowed], verb_plausibility[states[allowed, ACTION]])

@@ -8,6 +8,7 @@ import numpy as np
 
 from grounding.evidence import Evidence
 from kgtool_support.arrays import Floats, Ints
+from reasoning.energy.idleness import Idleness
 from reasoning.energy.landscape import ACTION, OBJECT, Landscape
 from reasoning.energy.succession import Succession
 from reasoning.search.candidates import Candidates, shortlist
@@ -35,6 +36,7 @@ class Segmenter:
     """Finds the sequence of activities with the least energy, where every change of activity has a cost."""
 
     succession: Succession
+    idleness: Idleness
     settings: ReasoningSettings
 
     def segment(self, evidence: Evidence, lattice: Sequence[Candidates]) -> list[Ints]:
@@ -76,7 +78,7 @@ class Segmenter:
         same_action = earlier.states[:, ACTION, None] == later.states[:, ACTION]
         same_object = earlier.states[:, OBJECT, None] == later.states[:, OBJECT]
         switch_cost = self.settings.switch_cost
-        switching = switch_cost + self.succession.energies(earlier.states, later.states)
+        switching = switch_cost + self.succession.energies(earlier.seen(), later.seen())
         return np.where(same_action & same_object, 0, np.maximum(switching, MIN_SWITCH_SHARE * switch_cost))
 
     def _moment_energies(self, evidence: Evidence, lattice: Sequence[Candidates]) -> list[Floats]:
@@ -88,10 +90,11 @@ class Segmenter:
         ]
 
     def _idle_energies(self, evidence: Evidence) -> Floats:
-        """Return what it costs to call each moment idle. A lone moment, such as an image, is never idle."""
-        if self.settings.idle and evidence.idle is not None and len(evidence) > 1:
-            return self.settings.idle_cost - evidence.idle
-        return np.full(len(evidence), np.inf)
+        """Return what it costs to call each moment idle. An image has no time to leave out, and is never idle."""
+        odds = self.idleness.idle_odds(evidence)
+        if odds is None or not self.settings.idle:
+            return np.full(len(evidence), np.inf)
+        return np.where(evidence.end_s > evidence.start_s, self.settings.idle_cost - odds, np.inf)
 
     def _with_idle(self, changes: Floats) -> Floats:
         """Add a last row and column for idleness. Stopping and starting are each half a change."""

@@ -24,13 +24,17 @@ def test_a_configuration_holds_exactly_the_energy_that_was_minimised(solver):
             [[WORDS.verbs.index(one.verb), WORDS.nouns.index(one.noun), [*WORDS.nouns, None].index(one.second_noun)]]
         )
 
+    def seen(row, one):
+        step = reasoner.lattice(evidence, roles=3, objects=5, actions=6, reach=0)[row]
+        (candidate,) = np.flatnonzero((step.states[:, :2] == state(one)[:, :2]).all(axis=1))
+        return step.seen(candidate)
+
     for row, segment in enumerate(timeline):
         for configuration in segment.configurations:
             own = reasoner.landscape(evidence, 3).energy(np.array(row), state(configuration))[0]
-            before = (
-                reasoner.model.succession.energies(state(timeline[row - 1].best), state(configuration))[0, 0]
-                if row
-                else 0
-            )
+            before = 0
+            if row:
+                pair = seen(row - 1, timeline[row - 1].best), seen(row, configuration)
+                before = reasoner.model.succession.energies(*pair).item()
             assert configuration.energy == pytest.approx(own + before, abs=1e-4)
         assert Segment.from_dict(segment.to_dict()) == segment

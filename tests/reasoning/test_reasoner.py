@@ -8,7 +8,9 @@ from tests.scripted import scripted
 
 
 def test_rows_keep_their_order_and_are_neighbours_in_time():
-    evidence = in_rows(["milk", "pour milk", "milk"], start_s=np.array([2.0, 1, 0]), end_s=np.array([3.0, 2, 1]))
+    evidence = in_rows(
+        ["open close milk", "pour milk", "open close milk"], start_s=np.array([2.0, 1, 0]), end_s=np.array([3.0, 2, 1])
+    )
     timeline = scripted().timeline(evidence)
     assert [segment.start_s for segment in timeline] == [2, 1, 0]
     assert (timeline[2].verb, timeline[0].verb) == ("open", "close")
