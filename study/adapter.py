@@ -9,6 +9,7 @@ import numpy as np
 
 from grounding.actions.mapper import Linear, action_scores
 from grounding.evidence import Evidence
+from grounding.observations import Scenery
 from grounding.settings import PerceptionSettings
 from grounding.vocabulary import Vocabulary
 from kg.index.index import Index
@@ -21,14 +22,17 @@ from reasoning.energy.bonds import BondType, Cue, Fixed
 from reasoning.energy.model import PAIR, EnergyModel
 from reasoning.settings import ReasoningSettings
 
-FORMAT = 1
+FORMAT = 2
+"""Format 2 adds `switch_cost` and `clip_scene`. An adapter of format 1 is one that lacks them."""
+SURELY_IDLE = 2.0
+"""Log-odds of idleness past which a front end is believed, whatever an adapter has learned."""
 
 
 @dataclass(frozen=True, eq=False)
 class Adapter:
     """`arrays` may hold any of these. An axis of labels follows `verbs` or `nouns`, and ends with one for all others.
 
-    - `scene`: the mean embedding of the place.
+    - `scene` and `clip_scene`: the mean embedding of the place, and the mean features of its clips.
     - `verb`, `noun`, `idle` and `mapper`, each as `.weights` and `.bias`: linear maps from a moment's features.
     - `pairs`: log-odds by verb and noun.
     - `transitions`: log-odds by whether the object stays the same, the earlier verb and the later verb.
@@ -45,6 +49,8 @@ class Adapter:
     """What the zero-shot terms count for beside it."""
     temperature: float | None = None
     """Calibrates the confidence, in place of the settings' temperatures."""
+    switch_cost: float | None = None
+    """What a new segment must gain, in place of the settings' cost."""
     checkpoint: str | None = None
     """The weights of the video network that made its features, if a file held them."""
     hashes: list[str] = field(default_factory=list, repr=False)
@@ -69,6 +75,16 @@ class Adapter:
     def is_supervised(self) -> bool:
         """Whether it was trained on labels."""
         return self.training.get("supervision") == "labels"
+
+    @property
+    def scenery(self) -> Scenery:
+        """What it knows of the place."""
+        return Scenery(self.arrays.get("scene"), self.arrays.get("clip_scene"))
+
+    def with_scenery(self, scenery: Scenery) -> "Adapter":
+        """A copy that knows this of the place."""
+        arrays = {"scene": scenery.image, "clip_scene": scenery.clip}
+        return self.with_arrays({name: array for name, array in arrays.items() if array is not None})
 
     def fingerprint(self) -> str:
         """A short name for its content."""
@@ -103,8 +119,10 @@ class Adapter:
         return replace(settings, clip_features=network, checkpoint=settings.checkpoint or self.checkpoint)
 
     def reasoning_settings(self, settings: ReasoningSettings) -> ReasoningSettings:
-        """`settings` with the weights and the temperature that it was fitted with."""
+        """`settings` with the weights, the cost of a boundary and the temperature that it was fitted with."""
         settings = settings.scaled(self.trust)
+        if self.switch_cost is not None:
+            settings = replace(settings, switch_cost=self.switch_cost)
         if self.temperature is None:
             return settings
         return replace(settings, temperature=self.temperature, sequence_temperature=self.temperature)
@@ -150,7 +168,7 @@ class Adaptation:
         return replace(model, bond_types=(*model.bond_types, *bond_types), succession=succession)
 
     def evidence(self, evidence: Evidence) -> Evidence:
-        """`evidence` with the heads' scores as cues, and with the learned idleness in place of its own."""
+        """`evidence` with the heads' scores as cues, and with the learned idleness."""
         adapter, features = self._adapter, evidence.features
         if features is None:
             raise KgtoolError("The adapter needs features, and this front end gives none.")
@@ -164,5 +182,12 @@ class Adaptation:
             scores = action_scores(mapper, features, self._verb_vectors)
             chance = np.log(np.exp(scores).mean(axis=1, keepdims=True))
             cues["mapper", "action"] = scores - chance
-        idle_head = adapter.head("idle")
-        return replace(evidence, cues=cues, idle=idle_head(features)[:, 0] if idle_head else evidence.idle)
+        return replace(evidence, cues=cues, idle=self._idle(features, evidence.idle))
+
+    def _idle(self, features: Floats, seen: Floats | None) -> Floats | None:
+        """Training shows only the pauses of work, and never an empty room or a covered camera."""
+        head = self._adapter.head("idle")
+        if head is None:
+            return seen
+        learned = head(features)[:, 0]
+        return learned if seen is None else np.where(seen > SURELY_IDLE, np.maximum(learned, seen), learned)

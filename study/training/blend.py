@@ -70,6 +70,8 @@ def blended(base: Adapter, cases: Sequence[Case], learned: Learned, blend: Blend
         .with_head("verb", _weighed(learned.verb_head, blend.verb_head, verbs))
         .with_head("noun", _weighed(learned.noun_head, blend.noun_head, nouns))
     )
+    if learned.idle_head:
+        adapter = adapter.with_head("idle", learned.idle_head)
     if any(case.previous for case in cases):
         transitions = transition_odds(cases, len(vocabulary.verbs))
         adapter = adapter.with_arrays({"transitions": transitions[np.ix_([0, 1], verbs, verbs)]})

@@ -8,16 +8,21 @@ import numpy as np
 
 from grounding.actions.mapper import Linear
 from grounding.vocabulary import Vocabulary
-from kgtool_support.arrays import Floats
+from kgtool_support.arrays import Floats, Ints
 from study.adapter import label_indices
 from study.training.examples import Example
 
 RIDGE_PENALTY = 0.2
 SMOOTHING = 3.0
 """How many labels it takes for counts to say as much as what is expected without them."""
+APPEARANCE_BESIDE_MOTION = 0.45
+MOTION_SCALE = 0.65
+"""Where there is motion, these scale the two kinds of feature for verbs and idleness. Nouns use appearance alone."""
+BALANCE = 0.75
+"""A verb's moments are weighed by their number to minus this power, or long actions would swallow short ones."""
 FEWEST_IDLE_MOMENTS = 10
 IDLE_ODDS_SCALE = 6.0
-"""Turns the idle head's 0 (active) and 1 (idle) into log-odds of -3 and 3, the range of the zero-shot estimate."""
+"""Turns the idle head's 0 (active) and 1 (idle) into log-odds of -3 and 3."""
 
 
 class Labels(NamedTuple):
@@ -45,6 +50,8 @@ class Learned:
 
     verb_head: Linear
     noun_head: Linear
+    idle_head: Linear | None
+    """Gives the log-odds of being idle. It is None if the coding shows too few idle moments to learn from."""
     verb_given_noun: Floats
     """Log-odds by verb and noun."""
     noun_odds: Floats
@@ -69,38 +76,33 @@ def cases_of(examples: Sequence[Example], vocabulary: Vocabulary, memory_s: floa
     return cases
 
 
-def learn(cases: Sequence[Case], vocabulary: Vocabulary) -> Learned:
-    """Fit the heads to `cases`, and count their pairs."""
+def learn(cases: Sequence[Case], examples: Sequence[Example], vocabulary: Vocabulary) -> Learned:
+    """Fit the heads to `cases` and to the idle moments of their recordings, and count their pairs."""
     verbs, nouns = len(vocabulary.verbs), len(vocabulary.nouns)
     verb_of, noun_of = np.array([case.labels for case in cases]).T
     counts = np.zeros((verbs + 1, nouns + 1))
     np.add.at(counts, (verb_of, noun_of), 1)
-
-    targets = np.zeros((len(cases), verbs + nouns + 2))
-    targets[np.arange(len(cases)), [verb_of, verbs + 1 + noun_of]] = 1
-    heads = ridge([case.features for case in cases], targets)
-    # A head says only how a moment differs from the usual one, so a label that it never saw stays at 0.
-    bias = heads.bias - targets.mean(axis=0)
-
     verb_share = (counts.sum(axis=1, keepdims=True) + SMOOTHING) / (len(cases) + SMOOTHING * verbs)
     given_noun = (counts + SMOOTHING * verb_share) / (counts.sum(axis=0) + SMOOTHING)
     given_noun /= np.sqrt(verb_share * verbs)  # With its whole frequency, the commonest verb crowds out the rare ones.
+
+    features = np.concatenate([case.features for case in cases])
+    sizes = np.array([len(case.features) for case in cases])
+    moment_verbs, moment_nouns = np.repeat(verb_of, sizes), np.repeat(noun_of, sizes)
+    by_row = np.repeat(sizes**-0.5, sizes)  # A long row counts little more than a short one.
+    is_motion = np.arange(features.shape[1]) >= features.shape[1] - examples[0].motion_features
+    has_motion = features[:, is_motion].any()
+    verb_scales = np.where(is_motion, MOTION_SCALE, APPEARANCE_BESIDE_MOTION) if has_motion else ~is_motion
+    idle = np.concatenate([examples[number].idle_features for number in sorted({case.example for case in cases})])
     return Learned(
-        verb_head=Linear(heads.weights[:, : verbs + 1], bias[: verbs + 1]),
-        noun_head=Linear(heads.weights[:, verbs + 1 :], bias[verbs + 1 :]),
+        verb_head=_label_head(
+            features, verb_scales, moment_verbs, verbs, _balanced(moment_verbs) if has_motion else by_row
+        ),
+        noun_head=_label_head(features, ~is_motion, moment_nouns, nouns, by_row),
+        idle_head=_idle_head(features, idle, verb_scales),
         verb_given_noun=np.log(given_noun * verbs),
         noun_odds=np.log1p(counts.sum(axis=0)),
     )
-
-
-def ridge(groups: Sequence[Floats], targets: Floats) -> Linear:
-    """Ridge regression from each group's moments to its target. A long group counts little more than a short one."""
-    from sklearn.linear_model import Ridge
-
-    sizes = np.array([len(group) for group in groups])
-    features = np.concatenate(groups).astype(float)
-    fitted = Ridge(RIDGE_PENALTY).fit(features, np.repeat(targets, sizes, axis=0), np.repeat(sizes**-0.5, sizes))
-    return Linear(np.atleast_2d(fitted.coef_).T, fitted.intercept_)
 
 
 def transition_odds(cases: Sequence[Case], verbs: int) -> Floats:
@@ -115,19 +117,33 @@ def transition_odds(cases: Sequence[Case], verbs: int) -> Floats:
     return np.log(after_each_verb / usual)
 
 
-def idle_head(examples: Sequence[Example]) -> Linear | None:
-    """A map to the log-odds of being idle, or None if the coding shows too few idle moments to learn it from."""
-    idle = np.concatenate([example.idle_features for example in examples])
+def _label_head(features: Floats, scales: Floats, labels: Ints, count: int, weights: Floats) -> Linear:
+    """A head for `count` labels, and last for those never seen."""
+    targets = labels[:, None] == np.arange(count + 1)
+    head = _ridge(features, scales, targets, weights)
+    # It says only how a moment differs from the usual one, so a label that it never saw stays at 0.
+    return Linear(head.weights, head.bias - np.average(targets, axis=0, weights=weights))
+
+
+def _idle_head(active: Floats, idle: Floats, scales: Floats) -> Linear | None:
     if len(idle) < FEWEST_IDLE_MOMENTS:
         return None
-    active = np.concatenate(
-        [
-            example.features[moments]
-            for example in examples
-            for row, moments in zip(example.rows, example.moments, strict=True)
-            if row.verb
-        ]
-    )
-    each_alone = list(np.concatenate([idle, active])[:, None])
-    head = ridge(each_alone, np.repeat([[1.0], [0.0]], [len(idle), len(active)], axis=0))
+    is_idle = np.repeat([0, 1], [len(active), len(idle)])
+    head = _ridge(np.concatenate([active, idle]), scales, is_idle[:, None], np.ones(len(is_idle)))
     return Linear(IDLE_ODDS_SCALE * head.weights, IDLE_ODDS_SCALE * (head.bias - 0.5))
+
+
+def _balanced(labels: Ints) -> Floats:
+    weights = np.bincount(labels)[labels] ** -BALANCE
+    return weights / weights.mean()
+
+
+def _ridge(features: Floats, scales: Floats, targets: Floats, weights: Floats) -> Linear:
+    """Weighted ridge regression. A feature with a smaller scale is penalised more, and one with 0 is not used."""
+    from sklearn.linear_model import Ridge
+
+    used = np.flatnonzero(scales)
+    fitted = Ridge(RIDGE_PENALTY).fit(features[:, used].astype(float) * scales[used], targets.astype(float), weights)
+    coefficients = np.zeros((features.shape[1], targets.shape[1]))
+    coefficients[used] = np.atleast_2d(fitted.coef_).T * scales[used, None]
+    return Linear(coefficients, fitted.intercept_)

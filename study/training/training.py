@@ -5,8 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from grounding.evidence import Recording
 from grounding.gaze import GazeOptions
 from kg.queries.word_lists import is_verb
@@ -19,14 +17,13 @@ from study.inputs.manifest import ManifestRow, recordings_of
 from study.presets import Supervision
 from study.recognizer import Recognizer
 from study.training.blend import Blend, blended, fit_blend
+from study.training.boundaries import best_switch_cost
 from study.training.examples import Example, gather
 from study.training.refinement import refine
-from study.training.supervised import cases_of, idle_head, learn
+from study.training.supervised import cases_of, learn
 from study.training.validation import left_out_scores, make_folds
 
 FEWEST_TO_VALIDATE = 8
-SCENE_MOMENTS = 50
-"""The mean of fewer moments may be one action and not the place, so only that share of it is kept."""
 
 
 def train(
@@ -97,19 +94,18 @@ def _can_refine(base: Adapter, recognizer: Recognizer) -> bool:
     if base.words or len(recognizer.knowledge.index.matrix):
         return True
     settings = recognizer.settings
-    if settings.training.mapper_required or settings.perception.clip_features != "encoder":
+    if settings.training.mapper_required or settings.perception.clip_features in ("s3dg", "s3d"):
         raise KgtoolError("Refinement needs Numberbatch. Run `kgtool load-conceptnet` first.")
     notices.warning("Numberbatch is not loaded, so only the scene is learned, and no action mapper.")
     return False
 
 
 def _with_scene(base: Adapter, recognizer: Recognizer, recordings: Sequence[Recording]) -> Adapter:
-    """`base` with the mean embedding of the recordings, if they are video or images."""
+    """`base` with what is usual in the recordings, if they are video or images."""
     front_end = recognizer.video_front_end
     if recognizer.front_end(recordings[0]) is not front_end:
         return base
-    vectors = np.concatenate([front_end.embed(recording)[1].vectors for recording in recordings])
-    return base.with_arrays({"scene": vectors.mean(axis=0) * min(1, len(vectors) / SCENE_MOMENTS)})
+    return base.with_scenery(front_end.scenery_of(recordings))
 
 
 def _with_word_vectors(base: Adapter, recognizer: Recognizer, file: Path) -> Adapter:
@@ -141,11 +137,10 @@ def _from_labels(recognizer: Recognizer, examples: Sequence[Example], base: Adap
         blend = fit_blend(left_out, examples, recognizer.interpreter.reasoner)
         adapters = [blended(base, fold.seen, fold.learned, blend, vocabulary) for fold in folds]
         temperature, scores = left_out_scores(recognizer, examples, folds, adapters)
-        base = replace(base, temperature=temperature)
+        switch_cost = best_switch_cost(recognizer, examples, folds, adapters)
+        base = replace(base, temperature=temperature, switch_cost=switch_cost)
         report |= scores
     else:
         notices.warning("With fewer than %d labels, no accuracy can be estimated.", FEWEST_TO_VALIDATE)
-    adapter = blended(base, cases, learn(cases, vocabulary), blend, vocabulary)
-    if idle := idle_head(examples):
-        adapter = adapter.with_head("idle", idle)
+    adapter = blended(base, cases, learn(cases, examples, vocabulary), blend, vocabulary)
     return replace(adapter, training=base.training | report)

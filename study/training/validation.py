@@ -19,7 +19,10 @@ from study.training.supervised import Case, Learned, learn
 
 MAX_FOLDS = 8
 PARTS_OF_ONE_RECORDING = 4
-TEMPERATURES = (0.7, 0.85, 1.0, 1.3)
+TEMPERATURES = (0.7, 0.85, 1.0, 1.3, 1.7)
+FEWEST_FOLDS_TO_CALIBRATE = 6
+CAUTIOUS_TEMPERATURE = 1.3
+"""Accuracy differs so much between recordings that a temperature fitted to a few does worse than this one."""
 
 
 class Fold(NamedTuple):
@@ -46,7 +49,7 @@ def make_folds(cases: Sequence[Case], examples: Sequence[Example], vocabulary: V
     for fold in np.unique(fold_of):
         seen = list(compress(cases, fold_of != fold))
         unseen = list(compress(cases, fold_of == fold))
-        folds.append(Fold(seen, unseen, learn(seen, vocabulary)))
+        folds.append(Fold(seen, unseen, learn(seen, examples, vocabulary)))
     return name, folds
 
 
@@ -61,7 +64,9 @@ def left_out_scores(
         for number, cases in groupby(fold.unseen, lambda case: case.example):
             evidence = replace(interpreter.adapted(examples[number].evidence), features=None)
             trials.append(_Trial(interpreter, interpreter.reasoner.chain(evidence, examples[number].moments), [*cases]))
-    temperature = min(TEMPERATURES, key=lambda temperature: _calibration_error(trials, temperature))
+    temperature = CAUTIOUS_TEMPERATURE
+    if len(folds) >= FEWEST_FOLDS_TO_CALIBRATE:
+        temperature = min(TEMPERATURES, key=lambda temperature: _calibration_error(trials, temperature))
 
     guesses, rows = [], []
     for trial in trials:
@@ -84,8 +89,8 @@ def _grouping(cases: Sequence[Case], examples: Sequence[Example]) -> tuple[str, 
 
 def _calibration_error(trials: Sequence[_Trial], temperature: float) -> float:
     confidence, is_right = [], []
-    for _, chain, cases in trials:
-        probabilities = chain.probabilities(temperature)
+    for interpreter, chain, cases in trials:
+        probabilities = interpreter.reasoner.confidences(chain, temperature)
         for case in cases:
             step = chain.places[case.row]
             confidence.append(probabilities[step][chain.best[step]])

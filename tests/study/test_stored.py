@@ -1,4 +1,4 @@
-"""What a release stored opens whole in every later one. The files were made from the example, and never change."""
+"""What a release stored opens whole in every later one. The files were made from `pan.mp4`, and never change."""
 
 import json
 import shutil
@@ -8,8 +8,9 @@ import pytest
 
 from exact_bridge import EventModel, simulate
 from exact_bridge.clips import Clip
-from study import Recognizer
-from tests.conftest import COFFEE, COFFEE_GAZE, ROOT
+from grounding import Recording, Span
+from study import PRESETS, Recognizer
+from tests.conftest import PAN, PAN_GAZE, ROOT
 
 
 @pytest.fixture(params=sorted(path.name for path in (ROOT / "tests/stored").iterdir()))
@@ -31,11 +32,21 @@ def test_the_ledger_and_own_knowledge(stored, kgtool):
 
 
 def test_the_adapter(stored, clip):
-    timeline = Recognizer(settings="fast", adapter=stored / "adapter").recognize(COFFEE, gaze=COFFEE_GAZE)
+    """Nothing is done in the pan, so its labels show only where hands are not looked for."""
+    settings = PRESETS["fast"].changed(hands=False)
+    timeline = Recognizer(settings=settings, adapter=stored / "adapter").recognize(PAN, gaze=PAN_GAZE)
     assert [segment.best.name for segment in timeline] == expected(stored)["adapted"]
 
 
+def test_the_adapter_runs_under_the_default_settings(stored, clip):
+    recognizer = Recognizer(settings="fast", adapter=stored / "adapter")
+    (segment,) = recognizer.recognize(Recording(PAN, "", PAN_GAZE, spans=(Span(0, 3),)))
+    assert segment.best.name == expected(stored)["adapted"][0]
+    assert "adapter" in {bond.source for bond in segment.best.bonds}
+    assert not recognizer.recognize(PAN, gaze=PAN_GAZE)
+
+
 def test_the_event_model(stored, clip):
-    simulate(COFFEE, stored / "coffee.npz", width=64)
+    simulate(PAN, stored / "coffee.npz", width=64)
     (reading,) = EventModel.load(stored / "event-model").read([Clip(stored / "coffee.npz", 0, 2)])
     np.testing.assert_allclose(reading.logits, expected(stored)["logits"], atol=0.5)

@@ -71,7 +71,8 @@ def test_only_gaps_that_were_left_on_purpose_are_idle(write):
 
 def test_smoothing_keeps_the_five_commonest_actions_of_each_frames_ten_best():
     def frame(*actions):
-        return Candidates(np.column_stack([actions, np.arange(len(actions))]), np.arange(len(actions), dtype=float))
+        ranks = np.arange(len(actions))
+        return Candidates(np.column_stack([actions, ranks]), ranks.astype(float), np.ones(len(ranks)))
 
     assert smoothed_actions([frame(1, 1, 1, 2, 2, 3, 4, 5, 6, 7, 9, 9, 9, 9, 9), frame(7, 2, 2)]) == [2, 1, 7, 3, 4]
 
