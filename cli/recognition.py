@@ -135,9 +135,10 @@ def train(
         ),
     ] = None,
     clip_features: Annotated[
-        Literal["encoder", "s3dg", "s3d"] | None,
+        Literal["encoder", "vjepa2", "s3dg", "s3d"] | None,
         training_option(
-            "What to learn from: `encoder` (the default) is the image model; `s3dg` and `s3d` are video models.",
+            "What to learn from: `encoder` is the image model; `vjepa2`, `s3dg` and `s3d` are video models. "
+            "Default: vjepa2; encoder under `fast`.",
             metavar="NAME",
         ),
     ] = None,

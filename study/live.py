@@ -12,8 +12,9 @@ from reasoning.search.segmentation import Belief
 from reasoning.timeline import Segment
 from study.interpreter import Interpreter
 
-SURELY_IDLE = 1.0
-"""In log-odds."""
+ACTIVITY_TO_START = 0.75
+ACTIVITY_TO_GO_ON = 0.25
+"""The probability that something is being done at which an answer starts, and at which it ends."""
 
 
 class Stream:
@@ -41,9 +42,11 @@ class Stream:
     def _activity_at(self, moment: Evidence) -> Segment | None:
         reasoner = self._interpreter.reasoner
         candidates, energies = self._past = reasoner.filtered(moment, self._past)
-        if reasoner.settings.idle and moment.idle is not None and moment.idle[0] > SURELY_IDLE:
+        needed = ACTIVITY_TO_GO_ON if self.current else ACTIVITY_TO_START
+        if reasoner.settings.idle and reasoner.model.idleness.activity(moment)[0] < needed:
             return None
-        probabilities = boltzmann(energies, reasoner.settings.temperature)
+        temperature = reasoner.settings.temperature
+        probabilities = boltzmann(energies, temperature) * reasoner.chance_on_shortlist(moment, candidates, temperature)
         segment = reasoner.described(moment, candidates, int(energies.argmin()), probabilities, "", None)
         if self.current and (self.current.verb, self.current.noun) == (segment.verb, segment.noun):
             segment = replace(segment, start_s=self.current.start_s)

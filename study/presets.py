@@ -99,6 +99,8 @@ FAST = Settings(
         moments_per_s=1.0,
         views=(View(crop=0.7),),
         pairs_per_moment=0,
+        video_model="none",
+        clip_features="encoder",
     ),
     reasoning=ReasoningSettings(second_object=False, temperature=1.5, sequence_temperature=1.3),
 )
@@ -117,6 +119,8 @@ PAPER = Settings(
         noun_prompts=("a photo of a {}.",),
         verb_prompts=(),
         pairs_per_moment=0,
+        hands=False,
+        video_model="none",
     ),
     reasoning=ReasoningSettings(
         action_weight=0,
@@ -132,6 +136,7 @@ PAPER = Settings(
         second_object=False,
         only_listed_activities=False,
         solver="anneal",
+        switch_cost=5,
         idle=False,
         temperature=2,
         sequence_temperature=2,

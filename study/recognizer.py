@@ -106,10 +106,7 @@ class Recognizer:
     @cached_property
     def video_front_end(self) -> VideoFrontEnd:
         """The front end for video and images, which gives the features that the adapter was trained on."""
-        if self.adapter is None:
-            return self.models.video_front_end(self.settings.perception)
-        perception = self.adapter.perception_settings(self.settings.perception)
-        return self.models.video_front_end(perception, self.adapter.arrays.get("scene"))
+        return self.models.video_front_end(self.settings.perception, self.adapter)
 
     def interpreter_with(self, settings: Settings, adapter: Adapter | None) -> Interpreter:
         """An interpreter of this recognizer's evidence, under other settings or another adapter."""

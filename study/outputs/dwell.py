@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from grounding.frames import observe_frames
 from grounding.gaze import Fixation
 from grounding.moments import BLOCK_MOMENTS
 from grounding.objects.encoder import LOGIT_SCALE
-from grounding.objects.frames import embed_frames
 from grounding.settings import View
 from grounding.video.footage import Footage
 from grounding.vocabulary import Vocabulary
@@ -29,12 +29,12 @@ def fixated_objects(
     inside = [fixation for fixation in fixations if 0 <= _middle_s(fixation) <= footage.duration_s]
     if not inside:
         return []
-    perception = replace(settings.perception, views=CLOSE_UP)
+    perception = replace(settings.perception, views=CLOSE_UP, hands=False)
     encoder = models.image_encoder(perception)
     prompts = encoder.prompts(perception.noun_prompts[:1], vocabulary.phrases("noun"))
     times_s = np.array([_middle_s(fixation) for fixation in inside])
     points = np.array([(fixation.x, fixation.y) for fixation in inside])
-    rows = embed_frames(encoder, perception, footage, times_s, np.arange(len(inside)) // BLOCK_MOMENTS, points)
+    rows = observe_frames(encoder, perception, footage, times_s, np.arange(len(inside)) // BLOCK_MOMENTS, points)
     fixated = []
     for fixation, embedding in zip(inside, rows[:, : prompts.shape[1]], strict=True):
         shares = boltzmann(-LOGIT_SCALE * prompts @ embedding, 1.0)

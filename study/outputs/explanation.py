@@ -31,11 +31,13 @@ GRAPH_SOURCES = (*SOURCES, "numberbatch", "spelling", PATHLESS)
 
 SEEN = "what was seen"
 MOTION = "the movement in the video"
+GRASPING = "the way that the hands come into view or leave it"
 GRAPH = "the knowledge graph"
 SECOND_OBJECT = "the second object"
 PREVIOUS = "the segment before"
 CUES = {
     "motion": MOTION,
+    "hands": "seeing no hands at work",
     "mapper": "the action mapper",
     "adapter": "the trained adapter",
     "codebook": "your list of pairs",
@@ -169,7 +171,8 @@ def _cue_sentences(cause: str, terms: Sequence[Term]) -> list[str]:
         else:
             verdicts.append(verdict)
     if verdicts:
-        sentences.append(f"{_capitalised(cause)} {_listed(verdicts)}.")
+        subject = GRASPING if cause == MOTION else cause
+        sentences.append(f"{_capitalised(subject)} {_listed(verdicts)}.")
     return sentences
 
 

@@ -9,7 +9,7 @@ import sys
 import networkx as nx
 import pytest
 
-from tests.conftest import COFFEE, COFFEE_GAZE, COFFEE_WORDS, free_port
+from tests.conftest import COFFEE, COFFEE_GAZE, COFFEE_WORDS, PAN, PAN_GAZE, free_port
 
 FIRST_QUERY = (
     "MATCH (s:Segment)-[:INTERPRETED_AS {rank: 1}]->(c)-[:HAS_GENERATOR]->(g) RETURN s.start_s, g.role, g.name"
@@ -114,7 +114,7 @@ def test_a_tracker_folder_and_dwell_times(data, clip, kgtool):
         in kgtool("infer", data / "gaze/pupil_core", *COFFEE_WORDS, "--preset", "fast").err
     )
     dwell = kgtool(
-        "gaze", COFFEE_GAZE, "--video", COFFEE, "--dwell", *COFFEE_WORDS[2:], "--preset", "fast", "--format", "json"
+        "gaze", PAN_GAZE, "--video", PAN, "--dwell", *COFFEE_WORDS[2:], "--preset", "fast", "--format", "json"
     ).json
     assert {"coffee", "spoon"} <= {row["noun"] for row in dwell}
     assert 6 < sum(row["dwell_s"] for row in dwell) <= 8

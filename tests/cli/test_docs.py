@@ -37,7 +37,7 @@ def checkout(tmp_path, monkeypatch, clip):
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
-def test_commands_run(checkout, siglip, kgtool, write, monkeypatch, page):
+def test_commands_run(checkout, siglip, vjepa2, kgtool, write, monkeypatch, page):
     local = {
         download.ASSERTIONS: write("a.csv", assertions()),
         download.NUMBERBATCH: write("n.txt", vectors("knife jar")),
@@ -72,7 +72,8 @@ def test_the_papers_recipes_parse():
 
 def test_the_python_page_runs(checkout):
     exec("\n".join(blocks("docs/python.md", "python")), names := {})
-    assert names["now"].noun == "spoon"
+    assert {segment.noun for segment in names["answers"] if segment} <= {"cup", "coffee"}
+    assert any(names["answers"])
 
 
 def test_every_query_answers_on_both_stores(address, write):

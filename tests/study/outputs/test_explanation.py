@@ -72,7 +72,7 @@ def test_ties_lone_interpretations_and_missing_ranks():
 @pytest.mark.parametrize(
     ("name", "source", "sentence"),
     [
-        ("motion", "motion", 'The movement in the video supports "pour" (-1.00).'),
+        ("motion", "motion", 'The way that the hands come into view or leave it supports "pour" (-1.00).'),
         ("tipping", "motion", 'The movement in the video looks like "tipping", which supports "pour" (-1.00).'),
         ("sound", "sound", 'The source "sound" supports "pour" (-1.00).'),
     ],
