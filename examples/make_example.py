@@ -1,6 +1,6 @@
 """Make coffee.mp4 and coffee-gaze.txt: a script-made animation with a scripted gaze. It is not a real recording.
 
-Seen from a head camera, a drawn hand takes a cup of coffee (1 to 3.8 s) and puts it down elsewhere (4.2 to 7 s).
+From a head camera: a drawn hand takes a cup of coffee (0.5 to 2.7 s), holds it still, and puts it down (5 to 7.5 s).
 The table is drawn too. The cup is cut out of scikit-image's `coffee` photograph, by Rachel Michetti, CC0.
 """
 
@@ -28,20 +28,20 @@ CUP_MIDDLE = (290, 113)
 """In the photograph's pixels: the cup with its handle, and the middle of its rim."""
 CUP_SCALE, RIM_HEIGHT, FOOT = 0.38, 30, (3, 38)
 """In the video's pixels: the size of one of the photograph's, the rim's height, and the way from rim to shadow."""
-GROWTH, SHADOW_SHIFT = 0.2, np.array((22, 34))
+GROWTH, SHADOW_SHIFT = 0.4, np.array((22, 34))
 """How much a fully lifted thing grows, and how far its shadow moves away."""
 DARK_WOOD, LIGHT_WOOD, PLANK, MARGIN = (0.30, 0.20, 0.13), (0.55, 0.41, 0.28), 118, 30
 
-START, NEAR, END = (285, 88), (245, 150), (140, 100)
-HAND = {0: (385, 410), 0.9: (385, 410), 1.5: (332, 190), 2.1: START, 2.6: START, 3.8: NEAR, 4.2: NEAR,
-        5.1: (146, 96), 5.6: END, 6.05: END, 6.45: (190, 170), 7.1: (300, 410), 8: (300, 410)}  # fmt: skip
-TURN = {0: 0.1, 2.1: 0, 2.6: 0, 3.8: -0.05, 4.2: -0.05, 5.6: -0.16, 6.05: -0.16, 7.1: -0.05, 8: -0.05}
-GRIP = {0: 0, 1.9: 0, 2.5: 1, 5.7: 1, 6.25: 0, 8: 0}
-LIFT = {0: 0, 2.6: 0, 3.6: 1, 4.5: 1, 5.6: 0, 8: 0}
+START, NEAR, END = (270, 150), (262, 112), (150, 125)
+HAND = {0: (375, 450), 0.3: (375, 450), 0.9: (318, 235), 1.4: START, 1.8: START, 2.7: NEAR, 5.0: NEAR,
+        5.6: (165, 116), 6.0: END, 6.3: END, 6.8: (195, 190), 7.7: (300, 450), 8: (300, 450)}  # fmt: skip
+TURN = {0: 0.1, 1.4: 0, 1.8: 0, 2.7: -0.05, 5.0: -0.05, 6.0: -0.16, 6.3: -0.16, 7.7: -0.05, 8: -0.05}
+GRIP = {0: 0, 1.2: 0, 1.7: 1, 6.05: 1, 6.45: 0, 8: 0}
+LIFT = {0: 0, 1.8: 0, 2.7: 1, 5.1: 1, 6.0: 0, 8: 0}
 """By second: where the hand is, how it turns (radians), how closed it is, and how high it holds the cup."""
-GRASP, RELEASE = 2.6, 5.6
+GRASP, RELEASE = 1.8, 6.0
 """The seconds between which the cup moves with the hand."""
-FIXATIONS = (0, 0.7, 1.5, 2.2, 2.8, 3.2, 3.6, 4.3, 4.65, 5.0, 5.8, 6.5, 7.3)
+FIXATIONS = (0, 0.7, 1.4, 2.0, 2.5, 3.3, 4.2, 5.0, 5.3, 5.7, 6.5, 7.3)
 GAZE_LEAD, GAZE_SCATTER, GAZE_TREMOR = 0.3, 4.0, 0.5
 """Each fixation starts at one of these seconds, and rests where the cup will be a little later, give or take pixels."""
 
