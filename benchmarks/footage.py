@@ -3,12 +3,17 @@
 Looping gains kgtool nothing: its cache is keyed by file and frame number, and it compares only neighbouring frames.
 """
 
+from collections.abc import Iterable
 from itertools import count, islice
 from pathlib import Path
 
 import av
+import numpy as np
+from PIL import Image
 
 from benchmarks.common import BUILD, DATA
+from grounding import open_footage
+from kgtool_support.files import replacing
 
 FPS = 30
 
@@ -55,4 +60,29 @@ def _encoded(height: int) -> Path:
                 scaled.pts, scaled.time_base, scaled.pict_type = number, 1 / stream.average_rate, 0
                 output.mux(stream.encode(scaled))
             output.mux(stream.encode())
+    return file
+
+
+def cut_video(source: Path, start_s: float, end_s: float, *, backwards: bool = False) -> Path:
+    """A stretch of a video as a file of its own, which may run backwards."""
+    file = (
+        BUILD / "clips" / f"{source.parent.name}-{source.stem}-{start_s:g}-{end_s:g}{'-back' if backwards else ''}.mp4"
+    )
+    if not file.exists():
+        footage = open_footage(source)
+        first, last = footage.frames_at(np.array([start_s, end_s]))
+        pictures = list(footage.pictures(np.arange(first, last + 1)))
+        fps = round(len(footage.frame_times_s) / footage.duration_s)
+        write_video(file, reversed(pictures) if backwards else pictures, fps)
+    return file
+
+
+def write_video(file: Path, pictures: Iterable[Image.Image], fps: int) -> Path:
+    with replacing(file) as draft, av.open(str(draft), "w") as output:
+        stream = output.add_stream("libx264", rate=fps, options={"crf": "18", "preset": "veryfast"})
+        for number, picture in enumerate(pictures):
+            if number == 0:
+                stream.codec_context.width, stream.codec_context.height = (side // 2 * 2 for side in picture.size)
+            output.mux(stream.encode(av.VideoFrame.from_image(picture)))
+        output.mux(stream.encode())
     return file
