@@ -9,7 +9,7 @@ from kgtool_support.arrays import Floats
 SUREST_ODDS = 5.0
 """No moment is taken to be idle, or active, at longer log-odds than these."""
 SUREST_ODDS_OF_A_STILL = 1.0
-"""One picture of an action often misses the hands. At these odds it is still sure to be called unsure."""
+"""One picture of an action often misses the hands, and so may a moment next to one that shows them."""
 SMALLEST_HAND = 0.008
 LARGEST_HANDS = 0.65
 """As shares of the frame. Less is a stray patch, and more is a hand over the lens."""
@@ -20,6 +20,10 @@ STEEPNESS = 2.5
 """The log-odds that a factor of e in an area or a speed is worth."""
 HIGHEST_ENTRY = 0.4
 """The wearer's arms come into view lower than this share of the way down the frame, and a companion's higher."""
+NEARBY_MOMENTS = 7
+CLEARLY_LOW = 0.6
+"""A hand with no arm in view is the wearer's if it is this low, or if hands are in the lower half in nearby moments."""
+HEIGHTS = np.repeat((np.arange(MAP_SIDE) + 0.5) / MAP_SIDE, MAP_SIDE)
 PART_OF_A_HAND = 0.2
 
 
@@ -28,13 +32,17 @@ def idle_odds(hand_maps: Floats, speeds: Floats | None) -> Floats:
 
     `speeds` gives the movement of each cell of the hand maps. For stills it is None, and seeing a hand is enough.
     """
-    own = np.array([own_hands(hand_map) for hand_map in hand_maps])
+    are_low_nearby = ndimage.uniform_filter1d(hand_maps @ (HEIGHTS - 0.5), NEARBY_MOMENTS) > 0
+    own = np.array([own_hands(one, are_low_nearby=low) for one, low in zip(hand_maps, are_low_nearby, strict=True)])
     area = own.mean(axis=1)
-    reasons = [_odds_below(area, SMALLEST_HAND), -_odds_below(area, LARGEST_HANDS)]
+    is_beside_hands = ndimage.maximum_filter1d(area, 3) > SMALLEST_HAND
+    absent = np.minimum(_odds_below(area, SMALLEST_HAND), np.where(is_beside_hands, SUREST_ODDS_OF_A_STILL, np.inf))
+    reasons = [absent, -_odds_below(area, LARGEST_HANDS)]
     if speeds is None:
         return np.minimum(np.max(reasons, axis=0), SUREST_ODDS_OF_A_STILL)
     speed = (own * speeds).sum(axis=1) / np.maximum(own.sum(axis=1), PART_OF_A_HAND)
-    return np.max([*reasons, _odds_below(speed, RESTING_SPEED)], axis=0)
+    at_rest = np.where(area > 0, _odds_below(speed, RESTING_SPEED), -SUREST_ODDS)
+    return np.max([*reasons, at_rest], axis=0)
 
 
 def stationary_odds(camera_speeds: Floats) -> Floats:
@@ -42,17 +50,20 @@ def stationary_odds(camera_speeds: Floats) -> Floats:
     return _odds_below(camera_speeds, WALKING_SPEED)
 
 
-def own_hands(hand_map: Floats) -> Floats:
+def own_hands(hand_map: Floats, *, are_low_nearby: bool) -> Floats:
     """A hand map without other people's hands: those that enter from above, or that lie high up and touch no edge."""
     grid = hand_map.reshape(MAP_SIDE, MAP_SIDE)
     regions, count = ndimage.label(grid > PART_OF_A_HAND, structure=np.ones((3, 3)))
-    heights = np.broadcast_to((np.arange(MAP_SIDE)[:, None] + 0.5) / MAP_SIDE, grid.shape)
+    heights = HEIGHTS.reshape(grid.shape)
     is_edge = np.pad(np.zeros((MAP_SIDE - 2, MAP_SIDE - 2), bool), 1, constant_values=True)
     own = np.zeros_like(grid)
     for number in range(1, count + 1):
         region = regions == number
-        entry = region & is_edge if (region & is_edge).any() else region
-        if region[-1].any() or heights[entry].mean() > HIGHEST_ENTRY:
+        if is_edge[region].any():
+            is_own = region[-1].any() or heights[region & is_edge].mean() > HIGHEST_ENTRY
+        else:
+            is_own = are_low_nearby or heights[region].mean() > CLEARLY_LOW
+        if is_own:
             own[region] = grid[region]
     return own.ravel()
 

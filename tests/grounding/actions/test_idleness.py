@@ -17,9 +17,9 @@ def hand_map(rows, columns):
 @pytest.mark.parametrize(
     ("rows", "columns", "speed", "is_idle"),
     [
-        pytest.param(slice(-5, None), slice(5, 8), 0.1, False, id="own hands at work"),
-        pytest.param(slice(-5, None), slice(5, 8), 0.001, True, id="own hands at rest"),
-        pytest.param(slice(0, 5), slice(5, 8), 0.1, True, id="another person's hands"),
+        pytest.param(slice(-3, None), slice(3, 5), 0.1, False, id="own hands at work"),
+        pytest.param(slice(-3, None), slice(3, 5), 0.001, True, id="own hands at rest"),
+        pytest.param(slice(0, 3), slice(3, 5), 0.1, True, id="another person's hands"),
         pytest.param(slice(0, 0), slice(0, 0), 0.1, True, id="no hands"),
         pytest.param(slice(None), slice(None), 0.1, True, id="a hand over the lens"),
     ],
@@ -27,6 +27,13 @@ def hand_map(rows, columns):
 def test_only_the_wearers_own_moving_hands_are_action(rows, columns, speed, is_idle):
     hands = hand_map(rows, columns)
     assert (idle_odds(hands, np.full_like(hands, speed))[0] > 0) == is_idle
+
+
+def test_a_hand_with_no_arm_in_view_belongs_to_whoever_has_the_hands_nearby():
+    middle, below, above = hand_map(3, 3), hand_map(slice(4, None), 3), hand_map(slice(0, 3), 3)
+    for nearby, is_idle in ((below, False), (above, True)):
+        hands = np.vstack([nearby, middle, nearby])
+        assert (idle_odds(hands, np.full_like(hands, 0.1))[1] > 0) == is_idle
 
 
 def test_a_turning_head_is_told_from_a_moving_thing():
