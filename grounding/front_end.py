@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from grounding.actions.clips import action_clip_times, encode_clips
 from grounding.actions.video_encoders import VideoEncoder, VJepa2Encoder
@@ -113,7 +114,7 @@ class VideoFrontEnd:
             return None
         if opened.recording.spans:
             times_s = action_clip_times(opened.moments, footage.duration_s)
-            rows = encode_clips(model.for_whole_actions(), self.encoder.cache, footage, times_s)
+            rows = self._rows(model.for_whole_actions(), footage, times_s, observations.is_in_moving_span())
         else:
             rows = self._window_rows(model, opened, observations)
         return SeenMotions(model.motions, rows[:, model.features :])
@@ -130,11 +131,12 @@ class VideoFrontEnd:
 
     def _window_rows(self, model: VJepa2Encoder, opened: _OpenRecording, observations: Observations) -> Floats:
         """The model's row for the window around each moment, or zeros where there is no action for it to see."""
-        worth_seeing = observations.may_be_active()
-        rows = np.zeros((len(worth_seeing), model.features + model.CLASSES), np.float32)
-        if worth_seeing.any():
-            times_s = model.clip_times(opened.moments.time_s[worth_seeing])
-            rows[worth_seeing] = encode_clips(model, self.encoder.cache, opened.footage, times_s)
+        return self._rows(model, opened.footage, model.clip_times(opened.moments.time_s), observations.may_be_active())
+
+    def _rows(self, model: VJepa2Encoder, footage: Footage, times_s: Floats, wanted: NDArray[np.bool_]) -> Floats:
+        rows = np.zeros((len(wanted), model.features + model.CLASSES), np.float32)
+        if wanted.any():
+            rows[wanted] = encode_clips(model, self.encoder.cache, footage, times_s[wanted])
         return rows
 
     def _opened(self, recording: Recording) -> _OpenRecording:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from grounding.actions.idleness import idle_odds, stationary_odds
+from grounding.actions.idleness import RESTING_SPEED, idle_odds, stationary_odds
 from grounding.actions.movement import MOVEMENT_COLUMNS
 from grounding.evidence import CHUNK_MOMENTS, Evidence, Motion
 from grounding.moments import Moments
@@ -84,6 +84,14 @@ class Observations:
             return np.full(len(self.vectors), self.is_video)
         before, after = self.moments.neighbours(NEIGHBOUR_STEPS)
         return np.min([self.idle[before], self.idle, self.idle[after]], axis=0) < 0
+
+    def is_in_moving_span(self) -> NDArray[np.bool_]:
+        """For each row of evidence, whether anything moves in its span. In a frozen picture, motion is only noise."""
+        moments = self.moments
+        if moments.row_span is None or not self.settings.hands:
+            return np.ones(len(moments.row_moment), bool)
+        moves = np.maximum(self.speeds.max(axis=1), self.camera_speeds) > RESTING_SPEED
+        return np.isin(moments.row_span, moments.row_span[moves[moments.row_moment]])
 
     def features(self, scenery: Scenery, clip_features: Floats | None = None) -> Floats:
         """What an adapter learns from: what is seen, how that changes, and any features of the clips around it.
