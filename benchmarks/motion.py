@@ -1,12 +1,14 @@
 """Whether kgtool sees what is done: verbs, boundaries and idle time on real video, and nothing where nothing happens.
 
 GTEA is given video by video, since its four differ a lot. Adapters are scored on the video that they never saw.
-Arguments: any of `given`, `separate`, `epic`, `untrimmed`, `trained`, `nothing`, `unmatched` and `calibration`.
+Arguments: any of `given`, `separate`, `epic`, `untrimmed`, `settings`, `trained`, `nothing`, `unmatched` and
+`calibration`.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +21,7 @@ from reasoning import Segment, Timeline
 from study import PRESETS, Models, Recognizer, find_recordings, read_manifest, read_vocabulary, recordings_of, train
 from study.evaluation.scores import Guess, Metrics, trimmed_scores, untrimmed_scores
 from study.inputs.manifest import ManifestRow
+from study.interpreter import Interpreter
 
 MODELS = Models()
 Rows = list[ManifestRow]
@@ -125,6 +128,37 @@ def untrimmed() -> None:
         show_untrimmed(f"{preset}, untrimmed", recognizer, [recognizer.recognize(video) for video in gtea_videos()])
 
 
+def settings() -> None:
+    """The main settings, each time chosen on three GTEA videos and scored on the fourth."""
+    best, videos = recognizer_for("gtea"), gtea_videos()
+    given_evidence = [list(best.evidence(recordings_of(rows)[0][0])) for rows in videos.values()]
+    whole_evidence = [list(best.evidence(Recording(video, video.name))) for video in videos]
+    separate_evidence = [
+        [list(best.evidence(recordings_of([as_own_file(row)])[0][0])) for row in rows] for rows in videos.values()
+    ]
+
+    def verb_accuracy(interpreter: Interpreter, video: int) -> float:
+        """The mean over both ways to give the segments: as rows of one video, and as separate files."""
+        segments = [*interpreter.timeline(given_evidence[video])]
+        segments += [interpreter.timeline(evidence)[0] for evidence in separate_evidence[video]]
+        return scored(best, segments, 2 * [*videos.values()][video])["verb"]
+
+    def verb_f1(interpreter: Interpreter, video: int) -> float:
+        timeline = interpreter.timeline(whole_evidence[video])
+        return untrimmed_scores([timeline], [[*videos.values()][video]], best)["verb_f1_25"]
+
+    for score, choices in (
+        (verb_accuracy, {"video_weight": (0.5, 1, 1.5), "order_weight": (1, 2, 3), "action_weight": (0.25, 0.5)}),
+        (verb_f1, {"switch_cost": (6, 7, 8, 10), "idle_cost": (1, 2), "order_weight": (1, 2)}),
+    ):
+        grid = [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
+        interpreters = [best.interpreter_with(best.settings.changed(alternatives=0, **one), None) for one in grid]
+        scores = np.array([[score(one, video) for video in range(len(videos))] for one in interpreters])
+        on_the_others = scores.sum(axis=1, keepdims=True) - scores
+        left_out = scores[on_the_others.argmax(axis=0), range(len(videos))]
+        show(score.__name__, *left_out, f"mean {left_out.mean():.1f}")
+
+
 def trained() -> None:
     best = recognizer_for("gtea")
     without = {
@@ -202,4 +236,4 @@ def _in_words_of(recognizer: Recognizer, row: ManifestRow) -> ManifestRow:
 
 if __name__ == "__main__":
     extract_home()
-    run_parts(given, separate, epic, untrimmed, trained, nothing, unmatched, calibration)
+    run_parts(given, separate, epic, untrimmed, settings, trained, nothing, unmatched, calibration)

@@ -37,7 +37,7 @@ class ReasoningSettings:
     """Given a list of activities, choose among them. ALGO instead maps a free choice to the nearest one."""
     solver: Solver = "auto"
     chains: int = 16
-    switch_cost: float = 7.0
+    switch_cost: float = 8.0
     """What a new segment must gain, in nats times seconds of evidence times `evidence_rate`."""
     evidence_rate: float = 2.0
     """How many independent looks a second of recording counts as."""
@@ -47,9 +47,9 @@ class ReasoningSettings:
     """What an idle moment costs beside the best activity, at even odds."""
     temperature: float = 1.0
     """Calibrates the confidence of a lone segment, such as an image, and changes no label."""
-    sequence_temperature: float = 1.0
+    sequence_temperature: float = 0.9
     """The same for segments with neighbours, whose evidence is the mean of several moments."""
-    outside_prior: float = 0.1
+    outside_prior: float = 0.3
     """The odds that a word is missing from the vocabulary, where other words match what is seen just as well."""
     unsure_below: float = 0.3
     alternatives: int = 4

@@ -102,7 +102,7 @@ FAST = Settings(
         video_model="none",
         clip_features="encoder",
     ),
-    reasoning=ReasoningSettings(second_object=False, temperature=1.5, sequence_temperature=1.3),
+    reasoning=ReasoningSettings(second_object=False, switch_cost=4, evidence_rate=1),
 )
 PAPER = Settings(
     preset="paper",
