@@ -6,6 +6,7 @@ import numpy as np
 
 from grounding.gaze.samples import Gaze, Numbers
 from grounding.video.footage import TIME_TOLERANCE_S
+from kgtool_support.errors import KgtoolError
 
 MAX_DISPERSION = 0.04
 """Width plus height, as fractions of the frame: about 3 degrees on a scene camera."""
@@ -31,8 +32,10 @@ class Fixation:
 def find_fixations(gaze: Gaze) -> list[Fixation]:
     """The fixations among the usable samples, in time order. The list is empty if the gaze never rests.
 
-    The samples must have times. Gaze that is counted in frames has them only if it was read with a frame rate.
+    Gaze that is counted in frames has no times unless it was read with a frame rate, and then raises `KgtoolError`.
     """
+    if np.isnan(gaze.time_s[gaze.valid]).any():
+        raise KgtoolError(f"{gaze.path}: it has frames and no times, which fixations need. Pass --video or --fps.")
     time_s, x, y = gaze.time_s[gaze.valid], gaze.x[gaze.valid], gaze.y[gaze.valid]
     fixation_ids = _ids_by_dispersion(time_s, x, y) if gaze.fixation is None else gaze.fixation[gaze.valid]
     fixating = np.flatnonzero(~np.isnan(fixation_ids))

@@ -21,3 +21,7 @@ def test_fixations_are_detected_where_the_tracker_gives_none(write):
     gaze = read_gaze(write("g.txt", "".join(f"{i / 50} {value} 0.5\n" for i, value in enumerate(x))), SCENE)
     found = [(round(f.x, 2), f.start_s, f.end_s) for f in find_fixations(gaze)]
     assert found == [(0.2, 0, 0.38), (0.7, 0.48, 1.06)]
+
+
+def test_gaze_with_no_times_asks_for_a_frame_rate(kgtool, write):
+    assert "Pass --video or --fps" in kgtool("gaze", write("g.csv", "x,y\n" + "0.5,0.5\n" * 9), "--fixations").err
