@@ -194,7 +194,8 @@ def _print_segments(result: "Result", format: Format, *, with_activity: bool) ->
         segments = [row | {"segment": number} for number, row in enumerate(segments, 1)]
         columns.insert(0, "segment")
     print_rows(segments, format, columns, by_file=True)
-    notices.info("Stored as run %s. `kgtool explain last` shows why.", result.run)
+    advice = "`kgtool explain last` shows why." if segments else "The wearer was not seen to do anything."
+    notices.info("Stored as run %s. %s", result.run, advice)
 
 
 def _score_rows(scores: Record) -> list[Record]:

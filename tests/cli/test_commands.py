@@ -108,6 +108,13 @@ def test_a_bad_recording_is_skipped_and_changes_no_other(clip, kgtool, write, tm
     assert {"action", "object"} <= set(dict(nx.read_graphml(tmp_path / "c.graphml").nodes(data="role")).values())
 
 
+def test_a_recording_in_which_nothing_is_done_is_a_run_with_no_segments(clip, kgtool, tmp_path):
+    outcome = kgtool("infer", PAN, *COFFEE_WORDS, "--preset", "fast")
+    assert outcome.code == 0
+    assert "not seen to do anything" in outcome.err
+    assert kgtool("report", "last", "--out", tmp_path / "report.html").code == 0
+
+
 def test_a_tracker_folder_and_dwell_times(data, clip, kgtool):
     assert (
         "Pupil Core; origin bottom-left"
