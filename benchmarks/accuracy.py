@@ -1,6 +1,7 @@
 """Accuracy on EGTEA stills and GTEA videos. Every adapter is scored on people or videos that it never saw.
 
-Settings were chosen mainly on every other person and video, so a row gives the others' scores, then everyone's.
+Settings were chosen on every other person of EGTEA, so a row gives the others' scores, then everyone's. On GTEA, all
+four videos were used, and only the second counts.
 Arguments: any of `presets`, `paper` and `trained`.
 """
 
