@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from grounding.actions.vjepa2 import VJepa2
 
 WINDOW_PATCHES = 30
-ACTION_PATCHES = 60
+ACTION_PATCHES = 80
 """Sliding windows are many and overlap, so V-JEPA 2 sees less of each than of a clip that holds a whole action."""
 
 
