@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from benchmarks.common import BUILD, DATA, ROOT, extract_home, run_parts, show
+from benchmarks.common import BUILD, DATA, extract_home, run_parts, scratch, show
 from benchmarks.footage import cut_video, write_video
 from grounding import Recording, Span, Vocabulary, open_footage
 from reasoning import Segment, Timeline
@@ -22,6 +22,7 @@ from study import PRESETS, Models, Recognizer, find_recordings, read_manifest, r
 from study.evaluation.scores import Guess, Metrics, trimmed_scores, untrimmed_scores
 from study.inputs.manifest import ManifestRow
 from study.interpreter import Interpreter
+from tests.pan import write_pan
 
 MODELS = Models()
 Rows = list[ManifestRow]
@@ -184,7 +185,7 @@ def nothing() -> None:
     recordings = [
         *find_recordings(sorted(DATA.glob("gaze/**/*.mp4"))),
         *find_recordings([DATA / "gaze/pupil_core", DATA / "gaze/tobii_g3_video"]),
-        *find_recordings([ROOT / "tests/pan.mp4", *files.values()]),
+        *find_recordings([write_pan(scratch()).path, *files.values()]),
     ]
     five_rows = Recording(files["frozen"], "frozen", spans=tuple(Span(start, start + 2) for start in range(0, 10, 2)))
     for preset in ("best", "fast"):

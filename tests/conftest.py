@@ -26,8 +26,6 @@ from kgtool_support.errors import notices
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLES = ROOT / "examples"
 COFFEE, COFFEE_GAZE = EXAMPLES / "coffee.mp4", EXAMPLES / "coffee-gaze.txt"
-PAN, PAN_GAZE = ROOT / "tests/pan.mp4", ROOT / "tests/pan-gaze.txt"
-"""A pan over a photograph of a cup and a spoon (Rachel Michetti, CC0), with a scripted gaze. Nothing is done in it."""
 COFFEE_WORDS = ("--verbs", EXAMPLES / "verbs.txt", "--nouns", EXAMPLES / "nouns.txt")
 PASSWORD = "correct-horse-9"
 
@@ -148,6 +146,13 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def pan(tmp_path_factory):
+    from tests.pan import write_pan
+
+    return write_pan(tmp_path_factory.mktemp("pan"))
 
 
 def real_weights(model, pretrained):

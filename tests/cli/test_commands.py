@@ -9,7 +9,7 @@ import sys
 import networkx as nx
 import pytest
 
-from tests.conftest import COFFEE, COFFEE_GAZE, COFFEE_WORDS, PAN, PAN_GAZE, free_port
+from tests.conftest import COFFEE, COFFEE_GAZE, COFFEE_WORDS, free_port
 
 FIRST_QUERY = (
     "MATCH (s:Segment)-[:INTERPRETED_AS {rank: 1}]->(c)-[:HAS_GENERATOR]->(g) RETURN s.start_s, g.role, g.name"
@@ -108,20 +108,20 @@ def test_a_bad_recording_is_skipped_and_changes_no_other(clip, kgtool, write, tm
     assert {"action", "object"} <= set(dict(nx.read_graphml(tmp_path / "c.graphml").nodes(data="role")).values())
 
 
-def test_a_recording_in_which_nothing_is_done_is_a_run_with_no_segments(clip, kgtool, tmp_path):
-    outcome = kgtool("infer", PAN, *COFFEE_WORDS, "--preset", "fast")
+def test_a_recording_in_which_nothing_is_done_is_a_run_with_no_segments(clip, pan, kgtool, tmp_path):
+    outcome = kgtool("infer", pan.path, *COFFEE_WORDS, "--preset", "fast")
     assert outcome.code == 0
     assert "not seen to do anything" in outcome.err
     assert kgtool("report", "last", "--out", tmp_path / "report.html").code == 0
 
 
-def test_a_tracker_folder_and_dwell_times(data, clip, kgtool):
+def test_a_tracker_folder_and_dwell_times(data, clip, pan, kgtool):
     assert (
         "Pupil Core; origin bottom-left"
         in kgtool("infer", data / "gaze/pupil_core", *COFFEE_WORDS, "--preset", "fast").err
     )
     dwell = kgtool(
-        "gaze", PAN_GAZE, "--video", PAN, "--dwell", *COFFEE_WORDS[2:], "--preset", "fast", "--format", "json"
+        "gaze", pan.gaze, "--video", pan.path, "--dwell", *COFFEE_WORDS[2:], "--preset", "fast", "--format", "json"
     ).json
     assert {"coffee", "spoon"} <= {row["noun"] for row in dwell}
     assert 6 < sum(row["dwell_s"] for row in dwell) <= 8

@@ -9,7 +9,7 @@ from grounding import Recording, Span, open_footage
 from grounding.actions.vjepa2 import VJepa2
 from study import Adapter, Models, Recognizer, read_manifest, read_vocabulary, train
 from tests.builders import write_video
-from tests.conftest import COFFEE, COFFEE_GAZE, COFFEE_WORDS, PAN, PAN_GAZE
+from tests.conftest import COFFEE, COFFEE_GAZE, COFFEE_WORDS
 
 WORDS = read_vocabulary(*COFFEE_WORDS[1::2])
 
@@ -44,9 +44,9 @@ def test_opening_played_backwards_is_closing(models, data, tmp_path):
 
 
 @pytest.mark.parametrize("preset", ["best", "fast"])
-def test_no_action_is_invented(models, tmp_path, preset):
+def test_no_action_is_invented(models, pan, tmp_path, preset):
     recognizer = Recognizer(WORDS, preset, models=models)
-    assert not recognizer.recognize(PAN, gaze=PAN_GAZE)
+    assert not recognizer.recognize(pan)
     assert not recognizer.recognize(write_video(tmp_path / "black.mp4", [np.zeros((96, 128, 3), np.uint8)] * 50))
 
     (holding,) = open_footage(COFFEE).pictures(np.array([35]))

@@ -1,16 +1,17 @@
-"""What a release stored opens whole in every later one. The files were made from `pan.mp4`, and never change."""
+"""What a release stored opens whole in every later one. The files were made from the pan, and never change."""
 
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from exact_bridge import EventModel, simulate
 from exact_bridge.clips import Clip
-from grounding import Recording, Span
+from grounding import Span
 from study import PRESETS, Recognizer
-from tests.conftest import PAN, PAN_GAZE, ROOT
+from tests.conftest import ROOT
 
 
 @pytest.fixture(params=sorted(path.name for path in (ROOT / "tests/stored").iterdir()))
@@ -31,22 +32,22 @@ def test_the_ledger_and_own_knowledge(stored, kgtool):
     assert kgtool("path rinse pipette --format json").json["edges"][0]["source"] == "user"
 
 
-def test_the_adapter(stored, clip):
+def test_the_adapter(stored, clip, pan):
     """Nothing is done in the pan, so its labels show only where hands are not looked for."""
     settings = PRESETS["fast"].changed(hands=False)
-    timeline = Recognizer(settings=settings, adapter=stored / "adapter").recognize(PAN, gaze=PAN_GAZE)
+    timeline = Recognizer(settings=settings, adapter=stored / "adapter").recognize(pan)
     assert [segment.best.name for segment in timeline] == expected(stored)["adapted"]
 
 
-def test_the_adapter_runs_under_the_default_settings(stored, clip):
+def test_the_adapter_runs_under_the_default_settings(stored, clip, pan):
     recognizer = Recognizer(settings="fast", adapter=stored / "adapter")
-    (segment,) = recognizer.recognize(Recording(PAN, "", PAN_GAZE, spans=(Span(0, 3),)))
+    (segment,) = recognizer.recognize(replace(pan, spans=(Span(0, 3),)))
     assert segment.best.name == expected(stored)["adapted"][0]
     assert "adapter" in {bond.source for bond in segment.best.bonds}
-    assert not recognizer.recognize(PAN, gaze=PAN_GAZE)
+    assert not recognizer.recognize(pan)
 
 
-def test_the_event_model(stored, clip):
-    simulate(PAN, stored / "coffee.npz", width=64)
+def test_the_event_model(stored, clip, pan):
+    simulate(pan.path, stored / "coffee.npz", width=64)
     (reading,) = EventModel.load(stored / "event-model").read([Clip(stored / "coffee.npz", 0, 2)])
     np.testing.assert_allclose(reading.logits, expected(stored)["logits"], atol=0.5)
