@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from exact_bridge import EventModel, simulate
+from exact_bridge import EventModel
 from exact_bridge.clips import Clip
 from grounding import Span
 from study import PRESETS, Recognizer
@@ -47,7 +47,7 @@ def test_the_adapter_runs_under_the_default_settings(stored, clip, pan):
     assert not recognizer.recognize(pan)
 
 
-def test_the_event_model(stored, clip, pan):
-    simulate(pan.path, stored / "coffee.npz", width=64)
-    (reading,) = EventModel.load(stored / "event-model").read([Clip(stored / "coffee.npz", 0, 2)])
+def test_the_event_model(stored, clip):
+    """Its input is stored too: events simulated from the pan change with the least noise of the video's encoder."""
+    (reading,) = EventModel.load(stored / "event-model").read([Clip(stored / "events.npz", 0, 2)])
     np.testing.assert_allclose(reading.logits, expected(stored)["logits"], atol=0.5)
