@@ -38,6 +38,14 @@ def input_file(path: StrPath) -> Path:
     return path
 
 
+def relative_path(path: Path, folder: Path) -> str:
+    """Return the way from `folder` to `path`, with forward slashes. On another Windows drive, it is the whole path."""
+    path, folder = path.absolute(), folder.absolute()
+    if path.drive.casefold() != folder.drive.casefold():
+        return path.as_posix()
+    return Path(os.path.relpath(path, folder)).as_posix()
+
+
 def file_digest(path: Path) -> str:
     """Return a file's SHA-256 in hexadecimal. A process reads the file once, unless its size or times change."""
     status = path.stat()
