@@ -52,6 +52,17 @@ def find_recordings(
     ]
 
 
+def gaze_of(video: Path) -> Path | None:
+    """The gaze file that a video is paired with when its folder is searched, or None if it has none.
+
+    Raises `KgtoolError` if two files fit equally well.
+    """
+    if not video.is_file():
+        return None
+    videos = _with_suffix(sorted(video.parent.iterdir()), VIDEO_SUFFIXES)
+    return _pair_with_gaze([path for path in videos if not EYE_VIDEO.fullmatch(path.stem)]).get(video)
+
+
 def gaze_beside(video: Path, *, alone: bool = False) -> Path | None:
     """The gaze file in a video's folder that is named after it, or None. `a_gaze.csv` is preferred to `a.csv`.
 
