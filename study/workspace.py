@@ -88,7 +88,7 @@ class Workspace:
 
     def delete(self, run: str) -> str:
         """Remove a run from the ledger and the graph, and return its id."""
-        run_id = self.ledger.run(run).id
+        run_id = self.ledger.run(run, any_state=True).id
         self.ledger.delete(run_id)
         self._publish(f"Run {run_id} is deleted, and will leave the graph at the next chance", only_if_in_use=True)
         return run_id

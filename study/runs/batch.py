@@ -1,7 +1,7 @@
 """Run a recognizer over many recordings, committing each as it finishes, so that the same command can resume."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
@@ -53,27 +53,36 @@ def run_batch(
     """
     runner = runner or partial(in_this_process, recognizer)
     stored = [_stored(recording) for recording in progress(recordings, desc="Hashing")]
+    ledger.locations.remember({file.path: file.sha256 for source in stored for file in source.files()})
     provenance = recognizer.provenance()
-    fingerprint = digest(provenance, stored, [recording.spans for recording in recordings], rows)
+    # Paths are left out, so that a study can be moved before its run is resumed.
+    contents = [replace(source, path="", gaze=None) for source in stored]
+    fingerprint = digest(provenance, contents, [recording.spans for recording in recordings], rows)
     provenance["files"] = [str(Path(file).absolute()) for file in files]
+    provenance["file_hashes"] = [_hash_if_readable(Path(file)) for file in files]
     (home / "locks").mkdir(exist_ok=True)
     with locked(home / "locks" / fingerprint[:2]):  # Two copies of one command must not resume each other's run.
-        run_id, done = ledger.unfinished(fingerprint)
+        run_id, done = ledger.resume(fingerprint)
         if run_id:
             notices.info("Resuming run %s: %d of %d recordings are done.", run_id, len(done), len(recordings))
+        else:
+            run_id = ledger.start(_run_name(recordings), recognizer.settings.preset, fingerprint, provenance)
         waiting = {position: recording for position, recording in enumerate(recordings) if position not in done}
-        uncommitted: dict[int, Outcome] = {}  # A run starts with its first success, and failures wait for that.
-        for position, outcome in progress(runner(waiting), total=len(waiting), desc="Recordings"):
-            uncommitted[position] = outcome
-            if isinstance(outcome, str) and len(recordings) > 1:
-                notices.error("Skipped %s", outcome)
-            if run_id is None and isinstance(outcome, Timeline):
-                run_id = ledger.start(_run_name(recordings), recognizer.settings.preset, fingerprint, provenance)
-            while run_id and uncommitted:
-                position, outcome = uncommitted.popitem()
+        try:
+            for position, outcome in progress(runner(waiting), total=len(waiting), desc="Recordings"):
+                if isinstance(outcome, Timeline):
+                    done.add(position)
+                elif len(recordings) == 1:
+                    raise KgtoolError(outcome)
+                else:
+                    notices.error("Skipped %s", outcome)
                 ledger.add(run_id, position, stored[position], outcome, rows[position] if rows else ())
-        if run_id is None:
-            raise KgtoolError(str(uncommitted[0]) if len(recordings) == 1 else "No recording could be read.")
+            if not done:
+                raise KgtoolError("No recording could be read.")
+        except KgtoolError:
+            if not done:
+                ledger.delete(run_id)
+            raise
         ledger.finish(run_id)
     return run_id
 

@@ -24,7 +24,7 @@ def catch_up(graph: KnowledgeGraph, ledger: Ledger) -> None:
             graph.store.withdraw(run_id)
             ledger.set_published(graph_id, run_id, published=False)
         for run_id in backlog.unpublished:
-            _publish(graph, ledger, ledger.run(run_id))
+            _publish(graph, ledger, ledger.run(run_id, any_state=True))
             ledger.set_published(graph_id, run_id, published=True)
 
 

@@ -10,10 +10,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from kgtool_support.errors import KgtoolError
+from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath, home_folder, locked
 from reasoning.timeline import Segment, Timeline
 from study.runs.ledger.database import Database
+from study.runs.ledger.locations import Locations
+from study.runs.ledger.owner import ensure_home_id, home_id, user_name
 from study.runs.ledger.records import Backlog, Run, StoredRecording
 from study.runs.ledger.tables import publications, recordings, runs, segments
 
@@ -34,6 +36,8 @@ class Ledger:
         self._database = Database(url or os.environ.get("KGTOOL_DB") or default_url)
         with locked(home / "ledger.lock"):
             self._database.migrate()
+        self.home = home
+        self.locations = Locations(self._database)
 
     @property
     def address(self) -> str:
@@ -46,10 +50,14 @@ class Ledger:
         `fingerprint` identifies the job, so that it can be resumed. `provenance` records what made the run, as JSON.
         """
         run_id = uuid.uuid4().hex[:RUN_ID_LENGTH]
+        now = timestamp()
         self._database.execute(
             runs.insert().values(
                 id=run_id,
-                created=datetime.now(UTC).isoformat(timespec="microseconds"),
+                created=now,
+                changed=now,
+                user_name=user_name(),
+                home_id=ensure_home_id(self.home),
                 name=name,
                 preset=preset,
                 fingerprint=fingerprint,
@@ -59,15 +67,19 @@ class Ledger:
         )
         return run_id
 
-    def unfinished(self, fingerprint: str) -> tuple[str | None, set[int]]:
-        """Return the id of an interrupted run of this job, and the positions of the recordings that it has done.
+    def resume(self, fingerprint: str) -> tuple[str | None, set[int]]:
+        """Return the id of this user's interrupted run of a job, and the positions of the recordings that it has done.
 
-        Recordings that failed do not count as done. If there is no such run, the result is None and an empty set.
+        That run becomes `last`. Recordings that failed do not count as done. If there is no such run, the result is
+        None and an empty set.
         """
-        interrupted = self._database.rows(sa.select(runs.c.id).filter_by(fingerprint=fingerprint, finished=False))
+        query = sa.select(runs.c.id).filter_by(fingerprint=fingerprint, finished=False, user_name=user_name())
+        interrupted = self._database.rows(query)
         if not interrupted:
             return None, set()
         run_id = interrupted[0].id
+        takeover = {"changed": timestamp(), "home_id": ensure_home_id(self.home)}
+        self._database.execute(runs.update().where(runs.c.id == run_id).values(takeover))
         done = sa.select(recordings.c.position).where(recordings.c.run_id == run_id, recordings.c.error.is_(None))
         return run_id, {row.position for row in self._database.rows(done)}
 
@@ -104,7 +116,7 @@ class Ledger:
 
     def finish(self, run_id: str) -> None:
         """Mark a run as complete, so that it is published and no longer resumed."""
-        self._database.execute(runs.update().where(runs.c.id == run_id).values(finished=True))
+        self._database.execute(runs.update().where(runs.c.id == run_id).values(finished=True, changed=timestamp()))
 
     def delete(self, run_id: str) -> None:
         """Delete a run, if it exists. A graph that has a copy finds the run in its next `backlog`."""
@@ -117,21 +129,32 @@ class Ledger:
         """Return every run, finished or not, newest first."""
         return [Run(**row._asdict()) for row in self._database.rows(_run_summaries())]
 
-    def run(self, name: str) -> Run:
-        """Return the run whose id is or starts with `name`, or the newest run if `name` is `last`.
+    def run(self, name: str, *, any_state: bool = False) -> Run:
+        """Return the run whose id is or starts with `name`. `last` is the one that this user last worked on.
 
-        Raises `KgtoolError` unless exactly one run matches.
+        Raises `KgtoolError` unless exactly one run matches. Unless `any_state` is set, it also does so if `last` is
+        unfinished, and a notice says what any other incomplete run lacks.
         """
-        if name == "last":
-            query = _run_summaries().limit(1)
-        else:
-            query = _run_summaries().where(runs.c.id.startswith(name, autoescape=True))
-        matches = self._database.rows(query)
+        prefix = self._last_id() if name == "last" else name
+        matches = self._database.rows(_run_summaries().where(runs.c.id.startswith(prefix, autoescape=True)))
         if not matches:
             raise KgtoolError(f"There is no run {name!r}. `kgtool runs` lists them.")
         if len(matches) > 1:
             raise KgtoolError(f"Several runs match {name!r}. `kgtool runs` lists them.")
-        return Run(**matches[0]._asdict())
+        run = Run(**matches[0]._asdict())
+        if any_state:
+            return run
+        if not run.finished:
+            state = f"Run {run.id} is unfinished, with {run.recordings - run.failed} of its recordings done."
+            if name == "last":
+                raise KgtoolError(
+                    f"{state} Repeat its `kgtool infer` command to resume it, or give {run.id} in place of `last` "
+                    "to use that part."
+                )
+            notices.warning("%s", state)
+        elif run.failed:
+            notices.warning("Run %s lacks %d of its %d recordings, which failed.", run.id, run.failed, run.recordings)
+        return run
 
     def provenance(self, run_id: str) -> dict[str, Any]:
         """Return what made a run, as it was given to `start`. The run must exist."""
@@ -178,6 +201,30 @@ class Ledger:
             if published:
                 connection.execute(publications.insert().values(graph_id=graph_id, run_id=run_id))
 
+    def _last_id(self) -> str:
+        """Return the run last worked on from this home by this user, or else by this user, or else by nobody known."""
+        is_mine = runs.c.user_name == user_name()
+        is_from_here = is_mine & (runs.c.home_id == home_id(self.home))
+        preference = sa.case((is_from_here, 0), (is_mine, 1), (runs.c.user_name.is_(None), 2), else_=3)
+        query = sa.select(runs.c.id, runs.c.name, runs.c.user_name, is_from_here.label("is_from_here"))
+        latest = self._database.rows(query.order_by(preference, runs.c.changed.desc()).limit(1))
+        if not latest:
+            raise KgtoolError("There is no run 'last' yet. `kgtool infer` makes one.")
+        run = latest[0]
+        if run.user_name not in (None, user_name()):
+            raise KgtoolError(
+                f"You have no run in this ledger. The newest is {run.id}, by {run.user_name}: give its id in place of "
+                "`last`. `kgtool runs` lists them."
+            )
+        if not run.is_from_here:
+            notices.info("`last` is run %s (%s), which may have been made elsewhere.", run.id, run.name)
+        return run.id
+
+
+def timestamp() -> str:
+    """Return the time in ISO 8601, in UTC, which sorts as text."""
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
 
 def _segment_rows(
     run_id: str, recording: int, timeline: Timeline, manifest_rows: Sequence[int]
@@ -215,6 +262,7 @@ def _run_summaries() -> sa.Select:
             runs.c.name,
             runs.c.preset,
             runs.c.finished,
+            runs.c.user_name.label("user"),
             sa.func.count(recordings.c.position).label("recordings"),
             sa.func.count(recordings.c.error).label("failed"),
             sa.func.coalesce(sa.func.sum(recordings.c.segments), 0).label("segments"),

@@ -20,6 +20,15 @@ class Run:
     recordings: int
     failed: int
     segments: int
+    user: str | None = None
+    """Who made it, if that is known."""
+
+
+class StoredFile(NamedTuple):
+    """A file's content, and the path that it had when a run read it."""
+
+    sha256: str
+    path: Path
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,11 @@ class StoredRecording:
     gaze: str | None = None
     gaze_sha256: str | None = None
     gaze_options: dict[str, Any] = field(default_factory=dict)
+
+    def files(self) -> list[StoredFile]:
+        """Return the recording's file and its gaze file, leaving out any that the run could not read."""
+        files = [(self.sha256, self.path), (self.gaze_sha256, self.gaze)]
+        return [StoredFile(sha256, Path(path)) for sha256, path in files if sha256 and path]
 
     def recording(self) -> Recording:
         """Return the whole recording, with no spans. Its files are not checked."""

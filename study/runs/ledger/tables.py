@@ -1,8 +1,8 @@
 """The ledger's tables as they are now. Any change needs a migration in `versions/`, and a new `REVISION`."""
 
-from sqlalchemy import JSON, Boolean, Column, Float, ForeignKey, Integer, MetaData, String, Table, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Float, ForeignKey, Integer, MetaData, String, Table, Text
 
-REVISION = "1"
+REVISION = "2"
 metadata = MetaData()
 
 runs = Table(
@@ -15,6 +15,9 @@ runs = Table(
     Column("fingerprint", String(64), nullable=False, index=True),
     Column("finished", Boolean, nullable=False),
     Column("provenance", JSON, nullable=False),
+    Column("user_name", Text),  # This and the next are null in runs from before they were recorded.
+    Column("home_id", String(32)),
+    Column("changed", String(40)),  # When the run was started, resumed or finished, whichever is latest.
 )
 recordings = Table(
     "recordings",
@@ -44,4 +47,13 @@ publications = Table(
     metadata,
     Column("graph_id", String(32), primary_key=True),
     Column("run_id", String(32), primary_key=True),
+)
+locations = Table(
+    "locations",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("sha256", String(64), nullable=False, index=True),
+    Column("path", Text, nullable=False),
+    Column("size", BigInteger, nullable=False),
+    Column("modified_ns", BigInteger, nullable=False),
 )

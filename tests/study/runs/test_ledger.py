@@ -62,3 +62,62 @@ def test_a_wrong_password_is_not_shown(postgresql_url):
         Ledger(postgresql_url.replace(PASSWORD, "hunter2-hunter2"))
     assert "hunter2" not in str(caught.value)
     assert PASSWORD not in Ledger(postgresql_url).address
+
+
+def interrupted(url, files, monkeypatch):
+    """Start a run, and stop it as Ctrl-C would when it reaches the last file."""
+    recognizer = scripted()
+    recognize = recognizer.recognize
+
+    def until_the_last(recording):
+        if recording.path == files[-1]:
+            raise KeyboardInterrupt
+        return recognize(recording)
+
+    monkeypatch.setattr(recognizer, "recognize", until_the_last)
+    with Workspace(ledger=url) as workspace, pytest.raises(KeyboardInterrupt):
+        workspace.infer(recognizer, find_recordings(files))
+
+
+def infer(url, *files):
+    with Workspace(ledger=url) as workspace:
+        return workspace.infer(scripted(), find_recordings(files)).run
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_last_is_never_a_part_of_a_run_nor_the_run_before_it(url, write, monkeypatch, caplog, count):
+    infer(url, write("earlier.rec", "put cup"))
+    interrupted(url, [write(f"{number}.rec", BREAKFAST) for number in range(count)], monkeypatch)
+    ledger = Ledger(url)
+    with pytest.raises(KgtoolError, match=f"unfinished, with {count - 1} of.*resume"):
+        ledger.run("last")
+    part = ledger.run("last", any_state=True)
+    assert ledger.run(part.id) == part
+    assert "unfinished" in caplog.text
+
+
+def test_last_is_the_run_just_resumed(url, write, monkeypatch):
+    files = [write("a.rec", BREAKFAST), write("b.rec", "put cup")]
+    interrupted(url, files, monkeypatch)
+    other = infer(url, files[0])
+    resumed = infer(url, *files)
+    assert [run.id for run in Ledger(url).runs()] == [other, resumed]
+    assert Ledger(url).run("last").id == resumed
+
+
+def test_last_is_each_users_own(url, write, monkeypatch, tmp_path):
+    def become(name, home):
+        monkeypatch.setenv("LOGNAME", name)
+        monkeypatch.setenv("KGTOOL_HOME", str(tmp_path / home))
+
+    people = [("p1", "shared"), ("p2", "shared"), ("p1", "laptop")]
+    made = []
+    for person in people:
+        become(*person)
+        made.append(infer(url, write("a.rec", BREAKFAST)))
+    for person, run_id in zip(people, made, strict=True):
+        become(*person)
+        assert Ledger(url).run("last").id == run_id
+    become("p3", "shared")
+    with pytest.raises(KgtoolError, match=f"no run in this ledger. The newest is {made[-1]}, by p1"):
+        Ledger(url).run("last")
