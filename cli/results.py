@@ -16,8 +16,12 @@ if TYPE_CHECKING:
 JOB = "Look at the results"
 app = Typer()
 
+StudyOption = Annotated[
+    Path | None,
+    Option(exists=True, file_okay=False, help="The folder that the recordings were moved to, if they are not found."),
+]
 BOND_COLUMNS = ("start", "relation", "end", "source", "weight", "energy")
-RUN_TABLE_COLUMNS = ("id", "created_utc", "preset", "finished", "recordings", "failed", "segments", "name")
+RUN_TABLE_COLUMNS = ("id", "created_utc", "user", "preset", "finished", "recordings", "failed", "segments", "name")
 
 
 @app.command(rich_help_panel=JOB)
@@ -46,9 +50,11 @@ def explain(
     configuration = explained.configuration
     if out:
         from kg.drawing import write_graph
-        from kgtool_support.output_files import output_file
+        from kgtool_support.files import replacing
+        from study.outputs.run_inputs import check_outputs
 
-        with output_file(out, force=force) as draft:
+        check_outputs(ledger, stored_run.id, [out], force=force)
+        with replacing(out) as draft:
             write_graph(configuration.to_networkx(), draft)
 
     if format == "json":
@@ -78,7 +84,12 @@ def explain(
 
 
 @app.command(rich_help_panel=JOB)
-def report(run: RunArgument, out: Annotated[Path, output_option("The page to write.")], force: Force = False) -> None:
+def report(
+    run: RunArgument,
+    out: Annotated[Path, output_option("The page to write.")],
+    study: StudyOption = None,
+    force: Force = False,
+) -> None:
     """Write one offline HTML page, in which to watch a run and correct it.
 
     Example: kgtool report last --out report.html
@@ -86,7 +97,7 @@ def report(run: RunArgument, out: Annotated[Path, output_option("The page to wri
     from study.review import write_report
     from study.runs.ledger import Ledger
 
-    write_report(Ledger(), run, out, force=force)
+    write_report(Ledger(), run, out, force=force, study=study)
     notices.info("Wrote %s. Open it in a browser.", out)
 
 
@@ -102,6 +113,7 @@ def export(
     ],
     out: Annotated[Path, output_option("The file to write; for eaf, vtt and mp4 of several recordings, a folder.")],
     blank: Annotated[bool, Option("--blank", help="Leave the segments out of eaf or boris, for blind coding.")] = False,
+    study: StudyOption = None,
     force: Force = False,
 ) -> None:
     """Write a run as a table, for ELAN or BORIS, as subtitles, or as a labelled video.
@@ -111,7 +123,7 @@ def export(
     from study.outputs import exports
     from study.runs.ledger import Ledger
 
-    for file in exports.export(Ledger(), run, to, out, blank=blank, force=force):
+    for file in exports.export(Ledger(), run, to, out, blank=blank, force=force, study=study):
         notices.info("Wrote %s.", file)
 
 
@@ -159,7 +171,7 @@ def _print_runs(ledger: "Ledger", format: Format) -> None:
 
 
 def _print_run(ledger: "Ledger", name: str, format: Format) -> None:
-    run = ledger.run(name)
+    run = ledger.run(name, any_state=True)
     facts = vars(run) | ledger.provenance(run.id)
     inputs = [vars(source) | {"error": error} for source, error in ledger.sources(run.id).values()]
     if format == "json":

@@ -7,17 +7,17 @@ from html import escape
 from pathlib import Path
 from typing import Literal
 
-from kgtool_support.errors import KgtoolError
+from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath, replacing
-from kgtool_support.output_files import check_output
 from kgtool_support.tables import write_csv
 from reasoning.timeline import COLUMNS, Timeline
 from study.coding.boris import write_boris
 from study.coding.coding import Coding
 from study.coding.elan import write_elan
 from study.outputs.overlay import write_overlay
-from study.outputs.run_inputs import input_files, reopen
+from study.outputs.run_inputs import check_outputs, reopen
 from study.runs.ledger import Ledger, StoredRecording
+from study.runs.locating import locate
 
 ExportFormat = Literal["csv", "json", "eaf", "boris", "vtt", "mp4"]
 Writer = Callable[[Path], None]
@@ -25,29 +25,37 @@ Writer = Callable[[Path], None]
 
 
 def export(
-    ledger: Ledger, run: str, kind: ExportFormat, out: StrPath, *, blank: bool = False, force: bool = False
+    ledger: Ledger,
+    run: str,
+    kind: ExportFormat,
+    out: StrPath,
+    *,
+    blank: bool = False,
+    force: bool = False,
+    study: StrPath | None = None,
 ) -> list[Path]:
     """Write a run to `out`, and return the files written. `run` is a run's id, the start of one, or `last`.
 
     `eaf`, `vtt` and `mp4` take a file for each recording, so `out` must be a folder if there are several.
-    `blank` leaves the segments out of ELAN and BORIS files, for blind coding.
+    `blank` leaves the segments out of ELAN and BORIS files, for blind coding. Recordings that have moved are looked
+    for under `study`, and then as `locate` says.
 
     Raises `KgtoolError`, before anything is written, if a file is an input of the run, or exists and `force` is off.
     """
     if blank and kind not in ("eaf", "boris"):
         raise KgtoolError("--blank goes with --to eaf or --to boris.")
     run_id = ledger.run(run).id
-    writers = _writers(ledger, run_id, kind, Path(out), blank=blank)
-    inputs = input_files(ledger, run_id)
-    for file in writers:
-        check_output(file, force=force, inputs=inputs)
+    writers = _writers(ledger, run_id, kind, Path(out), blank=blank, study=study)
+    check_outputs(ledger, run_id, writers, force=force)
     for file, write in writers.items():
         with replacing(file) as draft:
             write(draft)
     return list(writers)
 
 
-def _writers(ledger: Ledger, run_id: str, kind: ExportFormat, out: Path, *, blank: bool) -> dict[Path, Writer]:
+def _writers(
+    ledger: Ledger, run_id: str, kind: ExportFormat, out: Path, *, blank: bool, study: StrPath | None
+) -> dict[Path, Writer]:
     """Return each file of an export, with the function that writes it."""
     if kind == "csv":
         return {out: partial(_write_csv, ledger.timeline(run_id))}
@@ -56,18 +64,27 @@ def _writers(ledger: Ledger, run_id: str, kind: ExportFormat, out: Path, *, blan
 
     provenance = ledger.provenance(run_id)
     verbs, nouns = provenance["verbs"], provenance["nouns"]
-    recordings = ledger.timelines(run_id)
-    codings = [Coding.of(Path(source.path), Timeline(()) if blank else timeline) for source, timeline in recordings]
+    stored = ledger.timelines(run_id)
+    located = locate(ledger, [source for source, _ in stored], near=[study, out if out.is_dir() else out.parent])
+    recordings = [(place, timeline) for place, (_, timeline) in zip(located, stored, strict=True)]
+    for place in located:
+        if kind == "mp4" or (kind == "boris" and not place.has_video):
+            place.required()
+        elif kind == "eaf" and not place.has_video:
+            notices.warning("%s was not found, and ELAN will ask for it. Pass --study.", place.missing[0])
+    codings = [
+        Coding.of(Path(place.source.path), Timeline(()) if blank else timeline) for place, timeline in recordings
+    ]
     if kind == "boris":
         return {out: partial(write_boris, codings, verbs, nouns)}
 
     files = _file_for_each([coding.video for coding in codings], out, kind)
     writers: dict[Path, Writer] = {}
-    for file, (source, timeline), coding in zip(files, recordings, codings, strict=True):
+    for file, (place, timeline), coding in zip(files, recordings, codings, strict=True):
         writers_by_kind: dict[str, Writer] = {
             "eaf": partial(write_elan, coding, verbs, nouns, folder=file.parent),
             "vtt": partial(_write_vtt, coding),
-            "mp4": partial(_write_mp4, source, timeline),
+            "mp4": partial(_write_mp4, place.source, timeline),
         }
         writers[file] = writers_by_kind[kind]
     return writers

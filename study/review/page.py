@@ -1,6 +1,5 @@
 """Gather what the review page shows, and write the page. `page.js` draws it, and keeps the corrections."""
 
-import os
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -12,32 +11,35 @@ from grounding.gaze import Gaze
 from grounding.video.footage import Footage
 from kg.drawing import svg
 from kgtool_support.errors import KgtoolError, notices
-from kgtool_support.files import StrPath
-from kgtool_support.output_files import output_file
+from kgtool_support.files import StrPath, relative_path, replacing
 from reasoning.timeline import Timeline
-from study.outputs.run_inputs import input_files, reopen
+from study.outputs.run_inputs import check_outputs, reopen
 from study.review.thumbnails import thumbnails
-from study.runs.ledger import Ledger, StoredRecording
+from study.runs.ledger import Ledger
+from study.runs.locating import Located, locate
 
 GAZE_HZ = 15
 """Often enough for the gaze marker to move smoothly, while the page of a long recording stays small."""
 
 
-def write_report(ledger: Ledger, run: str, out: StrPath, *, force: bool = False) -> None:
+def write_report(ledger: Ledger, run: str, out: StrPath, *, force: bool = False, study: StrPath | None = None) -> None:
     """Write a run as one HTML page. `run` is a run's id, the start of one, or `last`.
 
-    The page links to the videos where they lie, and holds everything else. A recording that has moved or changed is
-    shown without pictures, with a warning. Raises `KgtoolError` if `out` is an input of the run, or exists and
-    `force` is off.
+    The page links to the videos where they lie, and holds everything else. A recording that cannot be found, under
+    `study` or nearby, is shown without pictures, with a warning. Raises `KgtoolError` if `out` is an input of the run,
+    or exists and `force` is off.
     """
     out = Path(out)
     summary = ledger.run(run)
     provenance = ledger.provenance(summary.id)
     widest_crop = max(view["crop"] or 0 for view in provenance["settings"]["perception"]["views"])
-    with output_file(out, force=force, inputs=input_files(ledger, summary.id)) as draft:
+    check_outputs(ledger, summary.id, [out], force=force)
+    stored = ledger.timelines(summary.id)
+    located = locate(ledger, [source for source, _ in stored], near=[study, out.parent])
+    with replacing(out) as draft:
         recordings = [
-            _recording_data(source, timeline, widest_crop, page_folder=out.absolute().parent)
-            for source, timeline in ledger.timelines(summary.id)
+            _recording_data(place, timeline, widest_crop, page_folder=out.absolute().parent)
+            for place, (_, timeline) in zip(located, stored, strict=True)
         ]
         data = {
             "run": summary.id,
@@ -50,8 +52,9 @@ def write_report(ledger: Ledger, run: str, out: StrPath, *, force: bool = False)
         draft.write_text(templates.get_template("page.html").render(run=summary, data=data), "utf-8")
 
 
-def _recording_data(source: StoredRecording, timeline: Timeline, crop: float, page_folder: Path) -> dict[str, Any]:
+def _recording_data(place: Located, timeline: Timeline, crop: float, page_folder: Path) -> dict[str, Any]:
     """Return one recording as `page.js` expects it."""
+    source = place.source
     segments = [segment.to_row() | {"graph": svg(segment.best.to_networkx())} for segment in timeline]
     from_ledger = {
         "name": source.name,
@@ -61,7 +64,7 @@ def _recording_data(source: StoredRecording, timeline: Timeline, crop: float, pa
         "duration": max((segment.end_s for segment in timeline), default=0),
     }
     try:
-        footage, gaze = reopen(source)
+        footage, gaze = reopen(place.required())
     except KgtoolError as error:
         notices.warning("The page has no pictures of %s: %s", source.name, error)
         return from_ledger
@@ -82,7 +85,7 @@ def _video_url(footage: Footage, page_folder: Path) -> str | None:
     """Return the video's address relative to the page, or None for a still image."""
     if not footage.duration_s:
         return None
-    return quote(Path(os.path.relpath(footage.path, page_folder)).as_posix())
+    return quote(relative_path(footage.path, page_folder))
 
 
 def _share_of_short_side(crop: float, footage: Footage) -> float:

@@ -28,3 +28,13 @@ def test_no_export_overwrites_an_input_or_without_force(video, kgtool, write):
     assert "--force" in kgtool("export last --to csv --out mine.csv").err
     assert (video.read_bytes(), mine.read_text()) == (before, "mine")
     assert kgtool("export last --to csv --out mine.csv --force").code == 0
+
+
+def test_a_moved_study_is_exported_and_never_overwritten(video, kgtool, tmp_path):
+    (tmp_path / "moved").mkdir()
+    moved = video.rename(tmp_path / "moved/a.mp4")
+    for command in (("export", "last", "--to", "vtt"), ("report", "last"), ("explain", "last")):
+        assert "is an input" in kgtool(*command, "--out", moved, "--force").err
+    for kind in ("eaf", "boris"):
+        assert kgtool("export", "last", "--to", kind, "--out", f"out.{kind}").code == 0
+        assert "moved/a.mp4" in (tmp_path / f"out.{kind}").read_text("utf-8")
