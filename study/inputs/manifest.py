@@ -11,7 +11,7 @@ from grounding.evidence import Recording, Span
 from grounding.gaze import GazeOptions
 from kgtool_support.errors import KgtoolError
 from kgtool_support.files import StrPath
-from kgtool_support.tables import Table, as_typed, write_csv
+from kgtool_support.tables import Table, write_csv
 
 RECORDING_COLUMNS = (
     "file",
@@ -57,6 +57,10 @@ class ManifestRow:
     subject: str = ""
     reviewed: tuple[float, float] | None = None
     """The start and end, in seconds, of what a person has gone through. Time in it that no row covers is idle."""
+    coder: str = ""
+    """Who gave the label."""
+    gaze_options: GazeOptions = field(default_factory=GazeOptions)
+    """How to read the gaze file. A field that is not at its default overrides the one given for the whole run."""
 
 
 def read_manifest(path: StrPath, *, labels: bool = True) -> list[ManifestRow]:
@@ -78,7 +82,7 @@ def read_manifest(path: StrPath, *, labels: bool = True) -> list[ManifestRow]:
     columns = ALL_COLUMNS if labels else RECORDING_COLUMNS
     rows = []
     for line, cells in table.rows(*columns):
-        cells_by_column = dict(zip(columns, map(as_typed, cells), strict=True))
+        cells_by_column = dict(zip(columns, cells, strict=True))
         rows.append(_parse_row(table, line, cells_by_column))
     if not rows:
         raise KgtoolError(f"{path}: there is no row under the header.")

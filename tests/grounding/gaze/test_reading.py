@@ -51,7 +51,7 @@ def test_a_stale_sample_is_not_reused(write):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"\xff\xfe\x00\x01", "not UTF-8"),
+        (b"\x89PNG\x00\x01", "binary file"),
         ("once upon a time\n", "no gaze format"),
         ("x,y\n", "no sample"),
         ("x,y\nnan,nan\n0,0\n", "none of its 2 samples is usable"),

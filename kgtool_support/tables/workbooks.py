@@ -1,0 +1,82 @@
+"""Excel and LibreOffice workbooks, as the tab-separated text that their sheets would be saved as."""
+
+import csv
+import datetime
+import io
+import zipfile
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from kgtool_support.errors import KgtoolError
+
+SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+"""How a zip archive (.xlsx, .ods) and a compound file (.xls) begin."""
+MAX_WORKBOOK_BYTES = 1 << 30
+"""A sheet is held in memory whole. This many bytes, once unpacked, are some thirty million cells."""
+
+
+def is_workbook(path: Path) -> bool:
+    """Return whether a file begins as workbooks do. Its name is no guide: some programs call their text `.xls`."""
+    with path.open("rb") as file:
+        return file.read(4) in SIGNATURES
+
+
+def read_sheets(path: Path) -> dict[str, list[str]]:
+    """Return, by name, each visible sheet that is not empty, as one line of text for each of its rows.
+
+    Raises `KgtoolError` if the workbook is damaged, locked with a password, or past `MAX_WORKBOOK_BYTES`.
+    """
+    status = path.stat()
+    return _read_sheets(path, status.st_ino, status.st_size, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=1)
+def _read_sheets(path: Path, *_version: int) -> dict[str, list[str]]:
+    """Parse a workbook once, though several readers may look for their header in it."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        if _unpacked_bytes(path) > MAX_WORKBOOK_BYTES:
+            raise KgtoolError(f"{path}: it unpacks to more than {MAX_WORKBOOK_BYTES >> 30} GB. Save the sheet as CSV.")
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+            sheets = [
+                workbook.get_sheet_by_name(sheet.name)
+                for sheet in workbook.sheets_metadata
+                if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+            ]
+    except (CalamineError, zipfile.BadZipFile) as error:
+        cause = f"this is a binary file, and no workbook that can be opened ({error})"
+        raise KgtoolError(f"{path}: {cause}. Save the table as CSV, or as .xlsx with no password.") from None
+    return {
+        sheet.name: [_line(row) for row in sheet.iter_rows(preserve_errors=True)] for sheet in sheets if sheet.start
+    }
+
+
+def _unpacked_bytes(path: Path) -> int:
+    if not zipfile.is_zipfile(path):
+        return path.stat().st_size
+    with zipfile.ZipFile(path) as archive:
+        return sum(member.file_size for member in archive.infolist())
+
+
+def _line(row: Sequence[object]) -> str:
+    line = io.StringIO()
+    csv.writer(line, delimiter="\t", lineterminator="\n").writerow(map(_text, row))
+    return line.getvalue()
+
+
+def _text(value: object) -> str:
+    """Return a cell's value as text on one line. A workbook keeps every number as a float, even a class id."""
+    match value:
+        case str():
+            return " ".join(value.splitlines())
+        case bool():
+            return str(value).lower()
+        case float() if value.is_integer():
+            return str(int(value))
+        case datetime.timedelta():
+            minutes, seconds = divmod(abs(value).total_seconds(), 60)
+            return f"{'-' if value.days < 0 else ''}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
+        case _:
+            return str(getattr(value, "value", value))  # An error's `value` is what Excel shows, such as #DIV/0!.
