@@ -10,6 +10,7 @@ from itertools import filterfalse, islice
 from pathlib import Path
 
 from kgtool_support.errors import KgtoolError, notices
+from kgtool_support.tables.cells import column_key
 from kgtool_support.tables.workbooks import is_workbook, read_sheets
 
 MAX_LINE_CHARS = 1 << 20
@@ -48,9 +49,16 @@ def text_lines(path: Path, sheet: str | None = None) -> Iterator[str]:
         raise KgtoolError(f"{path}: the gzip file is damaged or cut short ({error}). Copy it again.") from None
 
 
-def sheet_names(path: Path) -> list[str | None]:
-    """Return what `text_lines` takes as `sheet`: the sheets of a workbook, or just None for a text file."""
-    return list(read_sheets(path)) if is_workbook(path) else [None]
+def sheet_names(path: Path, wanted: str = "") -> list[str | None]:
+    """Return what `text_lines` takes as `sheet`: the sheets of a workbook, or just None for a text file.
+
+    If a sheet is named `wanted`, in any case and in the singular or plural, the others are left out.
+    """
+    if not is_workbook(path):
+        return [None]
+    names = list(read_sheets(path))
+    named = [name for name in names if wanted and column_key(name).removesuffix("s") == wanted.removesuffix("s")]
+    return [*(named or names)]
 
 
 def _open(path: Path) -> io.BufferedReader | gzip.GzipFile:

@@ -31,6 +31,12 @@ def split_line(line: str, separator: str) -> list[str]:
     return [cell_text(cell) for cell in cells]
 
 
+def is_written(line: str) -> bool:
+    """Return whether a line holds more than separators, and is no comment."""
+    text = line.strip('\t\n ",;|')
+    return bool(text) and not COMMENT.match(text)
+
+
 def stated_separator(first_line: str) -> str | None:
     """Return the separator that a line such as `sep=;` states, or None for any other line."""
     match = SEPARATOR_LINE.fullmatch(first_line)

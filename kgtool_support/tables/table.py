@@ -11,12 +11,13 @@ from pathlib import Path
 
 from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath, input_file
-from kgtool_support.tables.cells import TRUTH_VALUES, cell_text, column_key, parse_number, parse_seconds
+from kgtool_support.tables.cells import TRUTH_VALUES, cell_text, column_key, parse_flag, parse_number, parse_seconds
 from kgtool_support.tables.lines import sheet_names, text_lines
 from kgtool_support.tables.records import (
     COMMENT,
     SEPARATORS,
     UnclosedQuoteError,
+    is_written,
     records,
     split_line,
     stated_separator,
@@ -45,19 +46,28 @@ class Table:
     """The sheet's name, if the file is a workbook."""
 
     @classmethod
-    def find(cls, path: StrPath, is_header: HeaderTest, *, spaces: bool = True) -> Table | None:
+    def find(
+        cls,
+        path: StrPath,
+        is_header: HeaderTest,
+        *,
+        spaces: bool = True,
+        accept: Callable[[Table], bool] | None = None,
+        sheet: str = "",
+    ) -> Table | None:
         """Return the table under the first line whose column keys `is_header` accepts, or None if there is none.
 
         Every separator is tried, the space only if `spaces` is set. If several fit, the one that gives the most
-        columns is taken. Raises `KgtoolError` if the file is missing, empty or binary, or if it is a workbook with
-        such a table on several sheets.
+        columns is taken. `accept` may turn a table down, and the search then goes on. In a workbook, a sheet named
+        `sheet` is the only one searched. Raises `KgtoolError` if the file is missing, empty or binary, or if several
+        sheets hold such a table.
         """
         path = input_file(path)
-        return _only([cls.find_in(path, sheet, is_header, spaces=spaces) for sheet in sheet_names(path)])
+        candidates = (cls._candidates(path, name, is_header, spaces=spaces) for name in sheet_names(path, sheet))
+        return _only([next(filter(accept, tables), None) for tables in candidates])
 
     @classmethod
-    def find_in(cls, path: Path, sheet: str | None, is_header: HeaderTest, *, spaces: bool = True) -> Table | None:
-        """Do as `find` does, on one sheet of a workbook. For a text file, `sheet` is None."""
+    def _candidates(cls, path: Path, sheet: str | None, is_header: HeaderTest, *, spaces: bool) -> Iterator[Table]:
         lines = _first_lines(path, sheet)
         separators = _separators(lines, sheet, SEPARATORS)
         for line_number, line in enumerate(lines, 1):
@@ -65,8 +75,7 @@ class Table:
             keys = {separator: tuple(map(column_key, headings)) for separator, headings in readings.items()}
             if fitting := [separator for separator in keys if is_header(keys[separator])]:
                 best = max(fitting, key=lambda separator: len(keys[separator]))
-                return cls(path, best, keys[best], tuple(lines[:line_number]), readings[best], sheet)
-        return None
+                yield cls(path, best, keys[best], tuple(lines[:line_number]), readings[best], sheet)
 
     @classmethod
     def headless(cls, path: Path) -> Table | None:
@@ -87,6 +96,12 @@ class Table:
                     columns = tuple(str(number) for number in range(1, len(cells) + 1))
                     return cls(path, separator, columns, preamble=tuple(lines[:index]), sheet=sheet)
         return None
+
+    @property
+    def title(self) -> list[tuple[int, str]]:
+        """The number and text of each line above the header that is not blank, a comment or a `sep=` line."""
+        lines = enumerate(self.preamble[:-1], 1)
+        return [(number, line) for number, line in lines if is_written(line) and not stated_separator(line)]
 
     @property
     def has_unknown_header(self) -> bool:
@@ -145,6 +160,13 @@ class Table:
         value = parse_seconds(cell)
         if value is None or math.isinf(value):
             raise self.error(line, f"{column} is {cell[:40]!r}. Write a time as seconds, or as 00:01:02.5.")
+        return value
+
+    def flag(self, line: int, column: str, cell: str) -> bool | None:
+        """Return a cell as `parse_flag` reads it, or None if it is empty. Raises `KgtoolError` for other text."""
+        value = parse_flag(cell)
+        if value is None and cell:
+            raise self.error(line, f"{column} is {cell[:40]!r}; it can be yes or no.")
         return value
 
     def error(self, line: int, cause: str) -> KgtoolError:

@@ -39,3 +39,15 @@ def test_the_last_change_to_an_edge_wins_in_either_direction_of_a_symmetric_rela
     ]
     before = [Assertion("cup", "IsA", "vessel", 1.0), Assertion("vessel", "IsA", "cup", 1.0)]
     assert own.apply_changes(changes, before) == [("cup", "Synonym", "mug", 0.0), ("vessel", "IsA", "cup", 1.0)]
+
+
+@pytest.mark.parametrize(("heading", "cell"), [("actions", "ban"), ("Allow", "no"), ("banned", "TRUE")])
+def test_a_ban_is_read_under_any_plain_heading(write, heading, cell):
+    changes = own.read_changes(write("k.csv", f"start,relation,end,{heading}\na,IsA,b,{cell}\nc,IsA,d,\n"))
+    assert [change.action for change in changes] == ["ban", "add"]
+
+
+@pytest.mark.parametrize(("heading", "cell"), [("todo", "ban"), ("keep", "no"), ("acton", "drop"), ("wieght", "3")])
+def test_a_column_that_may_change_an_edge_is_refused_by_name(write, heading, cell):
+    with pytest.raises(KgtoolError, match=f"the column '{heading}'"):
+        own.read_changes(write("k.csv", f"start,relation,end,{heading}\na,IsA,b,{cell}\n"))
