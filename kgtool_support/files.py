@@ -5,8 +5,8 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import lru_cache
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, lru_cache
 from pathlib import Path
 
 import platformdirs
@@ -17,12 +17,42 @@ StrPath = str | os.PathLike[str]
 MAX_PATH_CHARS = 4000  # Just under Linux's limit, past which even asking about a file fails.
 QUIET_WAIT_S = 3  # A longer wait for a lock is announced, so that it does not look like a hang.
 
+DRAFT_PREFIX = ".partial-"
+DRAFT_NAMES = DRAFT_PREFIX + "[a-z0-9_]" * 8  # A glob for the names that `mkdtemp` gives.
+WRITER_LOCK = ".kgtool-lock"
+"""A file in a draft's folder, which is locked for as long as the writer lives."""
+WRITER_MARK = ".kgtool-draft"
+"""A file that is made there once the lock is held. Until then, a free lock does not mean that the writer is dead."""
+
 
 def home_folder(given: StrPath | None = None) -> Path:
     """Return kgtool's folder, created if need be: `given`, else `KGTOOL_HOME`, else one in the user's data folder."""
     folder = Path(given or os.environ.get("KGTOOL_HOME") or platformdirs.user_data_path("kgtool")).expanduser()
     folder.mkdir(parents=True, exist_ok=True)
     return folder.resolve()
+
+
+def is_writable(folder: Path) -> bool:
+    """Return whether this user can make files in a folder or, if it does not exist yet, can make the folder."""
+    folder = folder.absolute()
+    nearest = next((path for path in (folder, *folder.parents) if path.exists()), folder)
+    return os.access(nearest, os.W_OK)
+
+
+def check_writable(folder: Path) -> None:
+    """Raise `KgtoolError` unless this user can write to `folder`, which is kgtool's home or lies within it."""
+    if not is_writable(folder):
+        raise KgtoolError(f"{folder} is read-only. Set KGTOOL_HOME to a folder that you can write to, such as a copy.")
+
+
+def temporary_folder() -> Path:
+    """Return a private folder that lasts as long as this process, for what a read-only home cannot take."""
+    return Path(_temporary_directory().name)
+
+
+@cache
+def _temporary_directory() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="kgtool-", ignore_cleanup_errors=True)
 
 
 def input_file(path: StrPath) -> Path:
@@ -66,23 +96,82 @@ def digest(*parts: object) -> str:
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
-    """Yield a scratch path, and move the file or folder made there onto `target` if no error was raised."""
+    """Yield a scratch path, and move the file or folder made there onto `target` if no error was raised.
+
+    If the process is killed, the next one to write to the same folder deletes the draft.
+    """
     target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=target.parent))
-    try:
-        draft = scratch / target.name
+    _sweep_once(target.parent.absolute())
+    with _draft_folder(target) as folder:
+        draft = folder / target.name
         yield draft
-        if draft.is_file():
-            with draft.open("rb+") as file:
-                os.fsync(file.fileno())
+        flush(draft)
         draft.replace(target)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def flush(path: Path) -> None:
+    """Wait until a file, or every file under a folder, is on the disk."""
+    for file in (path, *path.rglob("*")):
+        if file.is_file():
+            with file.open("rb+") as stream:
+                os.fsync(stream.fileno())
+
+
+def sweep_drafts(folder: Path, *, exclusive: bool = False) -> None:
+    """Delete the drafts that killed processes left in a folder, but not a live writer's, nor anybody else's files.
+
+    `exclusive` says that the folder is kgtool's own, and that the caller holds the lock that all its writers take.
+    Every draft there is then abandoned, even one that its writer did not get to mark.
+    """
+    for draft_folder in list(folder.glob(DRAFT_NAMES)):
+        if exclusive or _is_abandoned(draft_folder):
+            shutil.rmtree(draft_folder, ignore_errors=True)
+
+
+@cache
+def _sweep_once(folder: Path) -> None:
+    """Sweep a folder once in a process: to list it for each of thousands of files would take quadratic time."""
+    sweep_drafts(folder)
+
+
+@contextmanager
+def _draft_folder(target: Path) -> Iterator[Path]:
+    """Yield a new folder beside `target`, which is marked as a live writer's, and delete it afterwards."""
+    import filelock
+
+    try:
+        folder = Path(tempfile.mkdtemp(prefix=DRAFT_PREFIX, dir=target.parent))
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(target)) from None  # The user knows of no other name.
+    with ExitStack() as cleanup:
+        cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
+        with suppress(OSError, NotImplementedError):  # On a file system with no locks, the draft stays unmarked.
+            cleanup.enter_context(filelock.FileLock(folder / WRITER_LOCK))
+            (folder / WRITER_MARK).touch()
+        yield folder
+
+
+def _is_abandoned(draft_folder: Path) -> bool:
+    import filelock
+
+    try:
+        if not (draft_folder / WRITER_MARK).exists():
+            return False
+        with filelock.FileLock(draft_folder / WRITER_LOCK, timeout=0):
+            return True
+    except (OSError, NotImplementedError):  # The lock is held, or the draft is another user's.
+        return False
 
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Hold the lock file at `path`, waiting for as long as another process has it. Calls may nest."""
+    """Hold the lock file at `path`, waiting for as long as another process has it. Calls may nest.
+
+    In a read-only folder no lock is taken, since none can be made, and the caller can change nothing there.
+    """
+    if not is_writable(path.parent):
+        yield
+        return
     import filelock
 
     lock = filelock.FileLock(path, is_singleton=True)

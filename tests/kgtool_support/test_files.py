@@ -1,7 +1,10 @@
+import subprocess
+import sys
+
 import pytest
 
 from kgtool_support.errors import KgtoolError
-from kgtool_support.files import digest, file_digest, input_file, replacing
+from kgtool_support.files import digest, file_digest, input_file, replacing, sweep_drafts
 
 
 @pytest.mark.parametrize(
@@ -22,6 +25,28 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, write):
         raise RuntimeError
     assert list(tmp_path.iterdir()) == [target]
     assert target.read_text() == "old"
+
+
+def test_only_a_dead_writers_draft_is_swept(tmp_path, write):
+    theirs = write(".partial-my_notes/notes.txt", "mine").parent
+    script = """
+import pathlib, sys
+from kgtool_support.files import replacing
+with replacing(pathlib.Path(sys.argv[1])) as draft:
+    draft.write_text("half")
+    print(draft, flush=True)
+    input()
+"""
+    command = [sys.executable, "-c", script, tmp_path / "a.txt"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as writer:
+        draft = tmp_path / writer.stdout.readline().strip()
+        sweep_drafts(tmp_path)
+        assert draft.read_text() == "half"
+        writer.kill()
+    with replacing(tmp_path / "b.txt") as draft:
+        draft.write_text("whole")
+        sweep_drafts(tmp_path)
+    assert set(tmp_path.iterdir()) == {theirs, tmp_path / "b.txt"}
 
 
 def test_a_file_that_changes_is_hashed_again(write):
