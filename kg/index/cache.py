@@ -1,19 +1,21 @@
 """Local copies of knowledge layers, named by content, and the indexes built from them.
 
-The copies let an embedded graph be rebuilt with no download, and save reading a Neo4j graph more than once.
+The copies let an embedded graph be rebuilt with no download, and save reading a Neo4j graph more than once. Every file
+here is sealed, and one that is damaged counts as missing.
 """
 
 from __future__ import annotations
 
 import hashlib
 import json
-import shutil
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kg.edges import Assertion
-from kgtool_support.files import digest, replacing
+from kgtool_support.errors import KgtoolError
+from kgtool_support.files import digest, is_writable, sweep_drafts, temporary_folder
+from kgtool_support.seals import discard, is_intact, sealing
 
 if TYPE_CHECKING:
     import polars as pl
@@ -22,6 +24,10 @@ INDEX_FORMAT = 1
 INDEXES_KEPT = 3  # The newest few, so that a run can go on with the version that it began with.
 FINGERPRINT_ROWS = 100_000  # Hashed at a time. Stored fingerprints depend on this number.
 PARQUET_GROUP_ROWS = 50_000
+LAYERS = Path("layers")
+INDEXES = Path("cache", "index")
+ANY_DIGEST = "[0-9a-f]" * 20
+"""A glob for the names that kgtool gives here, so that a user's own files are never deleted."""
 
 
 def edge_frame(assertions: Iterable[Assertion]) -> pl.DataFrame:
@@ -43,70 +49,110 @@ def layer_fingerprint(rows: pl.DataFrame) -> str:
 
 
 class LayerCache:
-    """The copies of layers in kgtool's home, a record of which graph holds which, and the indexes.
+    """The copies of layers in kgtool's home, notes of what each graph holds, and the indexes.
 
-    Wherever a method takes `layers`, that maps each layer's name to its fingerprint. Callers hold the knowledge lock
-    while they change anything here.
+    What a read-only home lacks is made in a temporary folder. Wherever a method takes `layers`, that maps each layer's
+    name to its fingerprint. Callers hold the knowledge lock while they change anything here.
     """
 
     def __init__(self, home: Path) -> None:
-        self._layers = home / "layers"
-        self._indexes = home / "cache" / "index"
+        self._home = home
+        self._writable_root = home if is_writable(home) else temporary_folder() / digest(home)
 
     def has(self, fingerprint: str) -> bool:
-        """Return whether there is a copy of a layer."""
-        return self._layer_file(fingerprint).exists()
+        """Return whether there is a whole copy of a layer."""
+        return self._find(_layer_file(fingerprint)) is not None
 
-    def get(self, fingerprint: str) -> pl.DataFrame:
-        """Return a layer's rows. Raises `FileNotFoundError` if there is no copy of it."""
+    def get(self, fingerprint: str) -> pl.DataFrame | None:
+        """Return a layer's rows, or None if there is no whole copy of it."""
         import polars as pl
 
-        return pl.read_parquet(self._layer_file(fingerprint), glob=False)
+        file = self._find(_layer_file(fingerprint))
+        return pl.read_parquet(file, glob=False) if file else None
 
     def put(self, fingerprint: str, rows: pl.DataFrame) -> None:
         """Keep a copy of a layer, unless there is one already."""
-        if not self.has(fingerprint):
-            with replacing(self._layer_file(fingerprint)) as draft:
+        import polars as pl
+
+        if self.has(fingerprint):
+            return
+        file = self._writable_root / _layer_file(fingerprint)
+        try:
+            with sealing(file) as draft:
                 rows.write_parquet(draft, compression="lz4", statistics=False, row_group_size=PARQUET_GROUP_ROWS)
+        except pl.exceptions.PolarsError as error:
+            raise KgtoolError(f"{file} cannot be written ({error}). If the disk is full, free some space.") from None
 
     def recorded_layers(self, address: str) -> dict[str, str] | None:
-        """Return the layers last stored in a graph: none once it is unloaded, and None if it is new to this home."""
-        file = self._record_file(address)
-        return json.loads(file.read_text()) if file.exists() else None
+        """Return the layers last stored in a graph: none once it is unloaded, and None if there is no note of it."""
+        file = self._find(_layers_note(address))
+        return json.loads(file.read_bytes()) if file else None
 
     def record_layers(self, address: str, layers: Mapping[str, str]) -> None:
-        """Record the layers that a graph now holds, and delete the copies that no graph holds."""
-        with replacing(self._record_file(address)) as draft:
-            draft.write_text(json.dumps(dict(layers)))
-        in_use = set()
-        for record in self._layers.glob("*.json"):
-            in_use.update(json.loads(record.read_text()).values())
-        for file in self._layers.glob("*.parquet"):
+        """Note the layers that a graph now holds and, if that is news, delete the copies that no graph holds."""
+        if self.recorded_layers(address) == layers:
+            return
+        self._write(_layers_note(address), json.dumps(dict(layers)).encode())
+        folder = self._writable_root / LAYERS
+        notes = [json.loads(note.read_bytes()) for note in folder.glob(f"{ANY_DIGEST}.json") if is_intact(note)]
+        in_use = {fingerprint for note in notes for fingerprint in note.values()}
+        for file in list(folder.glob(f"{ANY_DIGEST}.parquet")):
             if file.stem not in in_use:
-                file.unlink()
+                discard(file)
 
-    def index_folder(self, layers: Mapping[str, str]) -> Path:
-        """Return where the index of `layers` belongs, built or not. The folder's name is the knowledge's version."""
-        return self._indexes / digest(INDEX_FORMAT, sorted(layers.items()))
+    def recorded_user_file(self, address: str) -> bytes | None:
+        """Return the content of the user's file as a shared graph last took it in, or None if there is no note."""
+        file = self._find(_user_file_note(address))
+        return file.read_bytes() if file else None
 
-    def build_index(self, layers: Mapping[str, str], rows_of: Callable[[str], pl.DataFrame]) -> None:
-        """Build the index of `layers` unless it exists, and then delete all but the newest `INDEXES_KEPT`.
+    def record_user_file(self, address: str, content: bytes) -> None:
+        """Note the content of the user's file that a shared graph has now taken in."""
+        if self.recorded_user_file(address) != content:
+            self._write(_user_file_note(address), content)
 
-        `rows_of` gives a layer's rows by name. It is called only if there is something to build.
+    def index(self, layers: Mapping[str, str], rows_of: Callable[[str], pl.DataFrame]) -> Path:
+        """Return the folder of the index of `layers`, whose name is the knowledge's version.
+
+        Unless there is a whole one, it is built from `rows_of`, which gives a layer's rows by name, and all but the
+        newest `INDEXES_KEPT` are deleted.
         """
+        name = INDEXES / digest(INDEX_FORMAT, sorted(layers.items()))
+        if found := self._find(name):
+            return found
         from kg.index.building import write_index
 
-        folder = self.index_folder(layers)
-        if folder.exists():
-            return
-        with replacing(folder) as draft:
-            write_index(draft, {name: rows_of(name) for name in layers})
-        oldest_first = sorted(self._indexes.iterdir(), key=lambda path: path.stat().st_mtime)
-        for old in oldest_first[:-INDEXES_KEPT]:
-            shutil.rmtree(old, ignore_errors=True)  # A run that has it open keeps reading it.
+        folder = self._writable_root / name
+        with sealing(folder) as draft:
+            write_index(draft, {layer: rows_of(layer) for layer in layers})
+        others = [other for other in folder.parent.glob(ANY_DIGEST) if other != folder]
+        newest_first = sorted(others, key=lambda path: path.stat().st_mtime, reverse=True)
+        for old in newest_first[INDEXES_KEPT - 1 :]:
+            discard(old)
+        return folder
 
-    def _layer_file(self, fingerprint: str) -> Path:
-        return self._layers / f"{fingerprint}.parquet"
+    def sweep(self) -> None:
+        """Delete what killed processes were writing here."""
+        sweep_drafts(self._writable_root)
+        for folder in (LAYERS, INDEXES):
+            sweep_drafts(self._writable_root / folder, exclusive=True)
 
-    def _record_file(self, address: str) -> Path:
-        return self._layers / f"{digest(address)}.json"
+    def _find(self, name: Path) -> Path | None:
+        """Return where a file or folder is whole, given its path within the home, or None."""
+        roots = dict.fromkeys([self._writable_root, self._home])
+        return next((root / name for root in roots if is_intact(root / name)), None)
+
+    def _write(self, name: Path, content: bytes) -> None:
+        with sealing(self._writable_root / name) as draft:
+            draft.write_bytes(content)
+
+
+def _layer_file(fingerprint: str) -> Path:
+    return LAYERS / f"{fingerprint}.parquet"
+
+
+def _layers_note(address: str) -> Path:
+    return LAYERS / f"{digest(address)}.json"
+
+
+def _user_file_note(address: str) -> Path:
+    return LAYERS / f"{digest(address)}.knowledge.json"

@@ -9,8 +9,9 @@ import requests
 import urllib3
 
 from kgtool_support.errors import KgtoolError
-from kgtool_support.files import digest, file_digest, locked
+from kgtool_support.files import check_writable, digest, file_digest, locked
 from kgtool_support.progress import progress
+from kgtool_support.seals import discard, is_intact, seal, sealing
 
 ATTEMPTS_WITHOUT_PROGRESS = 4
 TIMEOUT_S = 30
@@ -44,20 +45,22 @@ NUMBERBATCH = Remote("https://conceptnet.s3.amazonaws.com/downloads/2019/numberb
 
 
 def fetch(remote: Remote, folder: Path) -> Path:
-    """Return the copy of `remote` in `folder`, downloading it unless it is there. Proxies come from the environment.
+    """Return the copy of `remote` in `folder`, downloading it unless it is there and whole.
 
-    Raises `KgtoolError` if the download fails, and the next call resumes it; or if the size or SHA-256 is wrong, and
-    the next call starts again.
+    Proxies come from the environment. Raises `KgtoolError` if the download fails, and the next call resumes it; or if
+    the size or SHA-256 is wrong, and the next call starts again.
     """
+    check_writable(folder)
     folder.mkdir(parents=True, exist_ok=True)
     name = PurePosixPath(urlsplit(remote.url).path).name
     target = folder / f"{digest(remote.url)[:8]}-{name}"
     partial = target.with_name(target.name + ".part")
     with locked(folder / "lock"):
-        if not target.exists():
+        if not is_intact(target):
             _download(remote, partial)
             _verify(remote, partial)
             partial.replace(target)
+            seal(target)
     return target
 
 
@@ -94,20 +97,21 @@ def _append_rest(remote: Remote, partial: Path) -> None:
             raise KgtoolError(f"{remote}: the server answered {status}. Check the address.")
         response.raise_for_status()
         if "ETag" in response.headers:
-            etag_file.write_text(response.headers["ETag"])
+            with sealing(etag_file) as draft:
+                draft.write_text(response.headers["ETag"], "utf-8")
         if status != requests.codes.partial_content:
             offset = 0  # The server is sending the whole file.
         _save_body(remote, response, partial, offset)
-    etag_file.unlink(missing_ok=True)
+    discard(etag_file)
 
 
 def _request_headers(offset: int, etag_file: Path) -> dict[str, str]:
     headers = {"Accept-Encoding": "identity"}
     if offset:
         headers["Range"] = f"bytes={offset}-"
-        if etag_file.exists():
+        if is_intact(etag_file):
             # This makes the server start over, rather than splice two versions of a file that has changed.
-            headers["If-Range"] = etag_file.read_text()
+            headers["If-Range"] = etag_file.read_text("utf-8")
     return headers
 
 

@@ -1,15 +1,17 @@
 """The user's own assertions and bans: how changes apply, and the versioned file that keeps them."""
 
 import json
+import math
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any, get_args
 
 from kg.edges import Assertion
-from kg.relations import SYMMETRIC
+from kg.relations import RELATIONS, SYMMETRIC
+from kg.sources.changes import DEFAULT_WEIGHT, Action
 from kg.sources.changes import Change as Change
 from kg.sources.changes import read_changes as read_changes
 from kgtool_support.errors import KgtoolError
-from kgtool_support.files import replacing
 
 FORMAT = 1
 BAN_WEIGHT = 0.0
@@ -30,27 +32,50 @@ def apply_changes(changes: Iterable[Change], assertions: Iterable[Assertion]) ->
     return sorted(standing.values())
 
 
-def load(file: Path) -> list[Change]:
-    """Return the changes that `save` wrote, or none if the file does not exist.
+def merge(base: Iterable[Change], current: Iterable[Change], assertions: Iterable[Assertion]) -> list[Assertion]:
+    """Return shared `assertions`, sorted, as they stand once one user's changes have gone from `base` to `current`.
 
-    Raises `KgtoolError` if the file is damaged, or in a later format.
+    What only `base` states is withdrawn, unless somebody has changed that edge since. What is new in `current` is
+    applied, and what both have is left alone.
     """
-    if not file.exists():
-        return []
+    base, current = set(base), list(current)
+    withdrawn = set(apply_changes(base.difference(current), []))
+    remaining = [assertion for assertion in assertions if assertion not in withdrawn]
+    return apply_changes([change for change in current if change not in base], remaining)
+
+
+def as_change(assertion: Assertion) -> Change:
+    """Return the change that gives an assertion or a ban."""
+    if assertion.weight == BAN_WEIGHT:
+        return Change(assertion.start, assertion.relation, assertion.end, DEFAULT_WEIGHT, "ban")
+    return Change(*assertion, action="add")
+
+
+def encode(changes: Iterable[Change]) -> bytes:
+    """Return the content of the user's file: JSON that holds the last change to each edge."""
+    latest = {_edge_key(change): change._asdict() for change in changes}
+    return json.dumps({"format": FORMAT, "changes": list(latest.values())}, indent=1).encode()
+
+
+def decode(content: bytes, file: Path) -> list[Change]:
+    """Return the changes that `encode` wrote. Raises `KgtoolError`, naming `file`, for damage or a later format."""
     try:
-        document = json.loads(file.read_text("utf-8"))
+        document = json.loads(content)
         if document["format"] > FORMAT:
             raise KgtoolError(f"{file}: a later kgtool wrote this file. Upgrade kgtool.")
-        return [Change(**row) for row in document["changes"]]
-    except (ValueError, KeyError, TypeError) as error:
+        return [_stored_change(row) for row in document["changes"]]
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise KgtoolError(f"{file}: the file is damaged ({error}). Restore it, or move it away.") from None
 
 
-def save(file: Path, changes: Iterable[Change]) -> None:
-    """Replace `file` with JSON that holds the last change to each edge."""
-    latest = {_edge_key(change): change._asdict() for change in changes}
-    with replacing(file) as draft:
-        draft.write_text(json.dumps({"format": FORMAT, "changes": list(latest.values())}, indent=1), "utf-8")
+def _stored_change(row: dict[str, Any]) -> Change:
+    """Return a row of the user's file. Raises `ValueError` or `TypeError` if `add-knowledge` cannot have written it."""
+    change = Change(**row)
+    has_terms = all(isinstance(term, str) and term for term in (change.start, change.end))
+    has_weight = math.isfinite(change.weight) and (change.weight > 0 or change.action != "add")
+    if not (has_terms and has_weight and change.relation in RELATIONS and change.action in get_args(Action)):
+        raise ValueError(f"the row {row} is not a change to an edge")
+    return change
 
 
 def _edge_key(edge: Assertion | Change) -> tuple[str, str, str]:

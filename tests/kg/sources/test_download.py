@@ -61,6 +61,12 @@ def test_a_download_that_gives_up_resumes_on_the_next_call_and_is_then_kept(serv
     assert server.requests[-1][1]
 
 
+def test_a_download_that_was_damaged_later_is_fetched_again(server, tmp_path):
+    remote = Remote(f"{server.url}/f")
+    fetch(remote, tmp_path).write_bytes(BODY[:100])
+    assert fetch(remote, tmp_path).read_bytes() == BODY
+
+
 @pytest.mark.parametrize(("known", "cause"), [({"size": 7}, "not 7"), ({"sha256": "0" * 64}, "SHA-256")])
 def test_a_wrong_file_is_discarded(server, tmp_path, known, cause):
     with pytest.raises(KgtoolError, match=cause):
