@@ -11,11 +11,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from kgtool_support.errors import KgtoolError, notices
-from kgtool_support.files import StrPath, home_folder, locked
+from kgtool_support.files import StrPath, home_folder, is_writable, locked
 from reasoning.timeline import Segment, Timeline
 from study.runs.ledger.database import Database
 from study.runs.ledger.locations import Locations
 from study.runs.ledger.owner import ensure_home_id, home_id, user_name
+from study.runs.ledger.read_only import open_read_only
 from study.runs.ledger.records import Backlog, Run, StoredRecording
 from study.runs.ledger.tables import publications, recordings, runs, segments
 
@@ -32,10 +33,13 @@ class Ledger:
 
     def __init__(self, url: str | None = None, *, home: StrPath | None = None) -> None:
         home = home_folder(home)
-        default_url = sa.URL.create("sqlite", database=str(home / "ledger.sqlite"))
-        self._database = Database(url or os.environ.get("KGTOOL_DB") or default_url)
-        with locked(home / "ledger.lock"):
-            self._database.migrate()
+        url, file = url or os.environ.get("KGTOOL_DB"), home / "ledger.sqlite"
+        if url or is_writable(home):
+            self._database = Database(url or sa.URL.create("sqlite", database=str(file)))
+            with locked(home / "ledger.lock"):
+                self._database.migrate()
+        else:
+            self._database = open_read_only(file)
         self.home = home
         self.locations = Locations(self._database)
 
