@@ -19,8 +19,6 @@ JOB = "Ask the knowledge graph"
 app = Typer()
 
 AFFORDANCE_COLUMNS = ("verb", "noun", "role", "affinity", "path")
-AFFINITY_DECIMALS = 7
-"""All that a 32-bit number holds."""
 Verb = Annotated[str, Argument(help="An action, such as cut.")]
 Noun = Annotated[str, Argument(help="A thing, such as bread.")]
 Term = Annotated[str, Argument(help="A word or phrase, such as knife.")]
@@ -71,18 +69,13 @@ def affinity(
     format: FormatOption = "table",
 ) -> None:
     """List how well each of your verbs suits each of your nouns."""
+    from cli.matrix_output import print_matrix
     from study.inputs.codebook import read_vocabulary
 
     vocabulary = read_vocabulary(verbs, nouns)
     knowledge = _knowledge(graph)
     affinities = knowledge.affinity(vocabulary.lookups("verb"), vocabulary.lookups("noun"), flags.settings().knowledge)
-    matrix = affinities.matrix.astype(float).round(AFFINITY_DECIMALS).tolist()
-    rows = [
-        {"verb": verb, "noun": noun, "affinity": value}
-        for verb, values in zip(vocabulary.verbs, matrix, strict=True)
-        for noun, value in zip(vocabulary.nouns, values, strict=True)
-    ]
-    print_rows(rows, format)
+    print_matrix(affinities.matrix, vocabulary.verbs, vocabulary.nouns, ("verb", "noun", "affinity"), format)
 
 
 @app.command(rich_help_panel=JOB)

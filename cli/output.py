@@ -102,7 +102,9 @@ def _table_lines(
     rows: Sequence[Record], columns: Sequence[str], decimals: Mapping[str, int], *, wrap: bool = False
 ) -> list[str]:
     """The heading, the rule, and an item for each row, which holds several lines if it was wrapped."""
-    cells = [_column(name, [row.get(name) for row in rows], decimals.get(name, _decimals_of(name))) for name in columns]
+    cells = [
+        table_column(name, [row.get(name) for row in rows], decimals.get(name, _decimals_of(name))) for name in columns
+    ]
     lines = [GAP.join(line).rstrip() for line in zip(*cells, strict=True)]
     if not wrap:
         return lines
@@ -111,7 +113,7 @@ def _table_lines(
     return [heading, rule[:WIDTH], *(_wrapped(line, indent) for line in body)]
 
 
-def _column(name: str, values: Sequence[Any], decimals: int | None) -> list[str]:
+def table_column(name: str, values: Sequence[Any], decimals: int | None) -> list[str]:
     """A heading, a rule and the cells, all of one width. A column of numbers is aligned on the right."""
     cells = [_cell(value, decimals) for value in values]
     width = max(len(name), *map(len, cells))
