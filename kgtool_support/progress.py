@@ -1,16 +1,48 @@
-"""Aids for long loops: a progress bar, and reading the next item in the background."""
+"""Aids for long loops: showing their progress, and reading the next item in the background."""
 
-from collections.abc import Iterator
+import io
+import sys
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tqdm import tqdm
 
+from kgtool_support.errors import notices
+
 Item = TypeVar("Item")
 
-progress = partial(tqdm, leave=False, disable=None, delay=1)
-"""A tqdm bar that appears only on a terminal, after a second of work, and is erased when the work is done."""
+BAR_DELAY_S = 1  # Shorter work shows no bar.
+LINE_INTERVAL_S = 10  # Often enough to show that a job is alive, and seldom enough for its log to be read.
+
+
+def progress(
+    iterable: Iterable[Any] | None = None,
+    *,
+    desc: str,
+    total: float | None = None,
+    initial: float = 0,
+    unit: str = "it",
+    unit_scale: bool = False,
+) -> tqdm:
+    """Return a tqdm counter to iterate over or to `update`. The options are tqdm's. Short work shows nothing.
+
+    If standard error is a terminal, it is a bar that is erased at the end. Otherwise it is a notice now and then.
+    """
+    options: dict[str, Any] = {"desc": desc, "total": total, "initial": initial, "unit": unit, "unit_scale": unit_scale}
+    if sys.stderr is not None and sys.stderr.isatty():
+        return tqdm(iterable, leave=False, delay=BAR_DELAY_S, **options)
+    return _LoggedProgress(
+        iterable, file=io.StringIO(), delay=LINE_INTERVAL_S, mininterval=LINE_INTERVAL_S, miniters=0, **options
+    )
+
+
+class _LoggedProgress(tqdm):
+    """A counter that logs a plain line wherever tqdm would draw its bar again."""
+
+    def refresh(self, nolock: bool = False, lock_args: object = None) -> None:
+        line = self.format_meter(**self.format_dict | {"ncols": 0})  # A width of 0 gives the figures with no bar.
+        notices.info("%s", line if line.isprintable() else repr(line)[1:-1])
 
 
 def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
