@@ -1,6 +1,8 @@
 """The application, and the one place where errors and notices reach the terminal."""
 
+import io
 import logging
+import os
 import sys
 from typing import Annotated
 
@@ -67,13 +69,37 @@ def main(arguments: list[str] | None = None) -> None:
     notices.propagate = False
     notices.setLevel(logging.INFO)
     logging.getLogger().addHandler(logging.NullHandler())  # Libraries' own logs are not for our users.
+    _set_encodings()
     try:
-        app(arguments, prog_name="kgtool")
+        try:
+            app(arguments, prog_name="kgtool")
+        finally:
+            _flush_results()
     except KgtoolError as error:
         sys.exit(f"Error: {error}")
+    except BrokenPipeError:
+        sys.exit(1)  # The reader, such as `head`, has all that it wants.
     except OSError as error:
         cause = error.strerror or error
         sys.exit(f"Error: {error.filename}: {cause}" if error.filename else f"Error: {cause}")
+
+
+def _set_encodings() -> None:
+    """Write UTF-8 to files and pipes, where Windows would use a code page. What cannot be encoded is escaped."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
+
+
+def _flush_results() -> None:
+    """Write what is still buffered. If that fails, drop it, or Python would report the failure again as it exits."""
+    if sys.stdout is None:
+        return
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
 
 
 if __name__ == "__main__":
