@@ -1,5 +1,12 @@
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+BIN := .venv/Scripts
+UV := $(BIN)/uv.exe
+else
 PYTHON ?= python3
 BIN := .venv/bin
+UV := $(BIN)/uv
+endif
 
 .PHONY: demo test lint neo4j
 
@@ -19,16 +26,16 @@ lint: .venv/installed-dev
 neo4j:
 	$(PYTHON) tests/neo4j_server/launch.py
 
-$(BIN)/uv:
+$(UV):
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
 
-INSTALL = $(BIN)/uv pip install --quiet --system-certs --compile-bytecode --python $(BIN)/python --editable
+INSTALL = $(UV) pip install --quiet --system-certs --compile-bytecode --python .venv --editable
 
-.venv/installed: pyproject.toml | $(BIN)/uv
+.venv/installed: pyproject.toml | $(UV)
 	$(INSTALL) .
 	touch $@
 
-.venv/installed-dev: pyproject.toml | $(BIN)/uv
+.venv/installed-dev: pyproject.toml | $(UV)
 	$(INSTALL) '.[dev]'
 	touch $@ .venv/installed
