@@ -19,10 +19,12 @@ from cli.options import (
     output_option,
 )
 from cli.output import print_record, print_rows
+from exact_bridge.files.formats import Chip, TimeUnit
 from kgtool_support.errors import KgtoolError, notices
 
 if TYPE_CHECKING:
     from exact_bridge.afe import Framing
+    from exact_bridge.files.reading import EventFile
 
 JOB = "Use an event camera"
 HELP = """Read, simulate and recognise recordings from cameras that report changes of brightness, not frames.
@@ -36,12 +38,37 @@ app = Typer(help=HELP, no_args_is_help=True)
 
 FRAME_DECIMALS = {"start_s": 3, "end_s": 3}
 """A frame of fast movement may last only milliseconds."""
+reading_option = options_under("What the file does not state")
 framing_option = options_under("Cutting events into frames")
 training_option = options_under("Training")
 ablation_option = options_under("Parts of the method to vary, for comparisons")
 Recording = Annotated[Path, Argument(help="An event camera's recording.")]
 Manifest = Annotated[Path, Option(help="A CSV with a `file` column of event recordings.")]
 Model = Annotated[Path, Option(help="A folder from `kgtool events train`.")]
+
+
+@dataclass
+class ReadingFlags:
+    """What a user says of an event file that does not describe itself."""
+
+    chip: Annotated[
+        Chip | None,
+        reading_option(
+            "The sensor: dvs128, davis240, davis346, davis640, genx320, gen3, gen4 or imx636.", metavar="NAME"
+        ),
+    ] = None
+    columns: Annotated[
+        str | None, reading_option("A name for each column of a table, in order, such as x,y,p,t.", metavar="NAMES")
+    ] = None
+    time_unit: Annotated[
+        TimeUnit | None, reading_option("The unit of a table's or an array's times: s, ms, us or ns.", metavar="UNIT")
+    ] = None
+
+    def open(self, file: Path) -> "EventFile":
+        """The recording in `file`, read as these options say."""
+        from exact_bridge.files.reading import open_events
+
+        return open_events(file, chip=self.chip, columns=self.columns, time_unit=self.time_unit)
 
 
 @dataclass
@@ -94,11 +121,13 @@ class FramingFlags:
 
 
 @app.command(rich_help_panel="Prepare recordings")
-def info(file: Recording, format: FormatOption = "table") -> None:
-    """Check a recording, and count its events."""
-    from exact_bridge.files.reading import open_events
+@expand_flags
+def info(file: Recording, reading: ReadingFlags, format: FormatOption = "table") -> None:
+    """Check a recording, and count its events.
 
-    recording = open_events(file)
+    Times count from the first event, unless the file states its start. `clock_start_s` is the camera's clock then.
+    """
+    recording = reading.open(file)
     width, height = recording.size
     facts = {
         "events": recording.events,
@@ -106,14 +135,40 @@ def info(file: Recording, format: FormatOption = "table") -> None:
         "height": height,
         "on_events": recording.on_events,
         "duration_s": recording.duration_s,
+        "clock_start_s": recording.start_us / 1e6,
     }
     print_record(facts, format)
 
 
 @app.command(rich_help_panel="Prepare recordings")
 @expand_flags
+def convert(
+    file: Recording,
+    reading: ReadingFlags,
+    out: Annotated[Path, output_option("The events to write, as .h5 or .npz.")],
+    keep_clock: Annotated[
+        bool,
+        Option("--keep-clock", help="Count time from the zero of the file's own clock, and not from its first event."),
+    ] = False,
+    force: Force = False,
+) -> None:
+    """Save a recording as a file that states its size, columns and clock, so that every command reads it alike.
+
+    Example: kgtool events convert v2e.aedat --chip davis346 --out v2e.h5
+    """
+    from exact_bridge.files.writing import save_events
+    from kgtool_support.output_files import output_file
+
+    with output_file(out, force=force, inputs=[file]) as draft:
+        count = save_events(reading.open(file), draft, keep_clock=keep_clock)
+    notices.info("Wrote %s events to %s.", f"{count:,}", out)
+
+
+@app.command(rich_help_panel="Prepare recordings")
+@expand_flags
 def frames(
     file: Recording,
+    reading: ReadingFlags,
     flags: FramingFlags,
     out: Annotated[Path, output_option("The picture to write, as .png or .jpg.")],
     force: Force = False,
@@ -123,14 +178,13 @@ def frames(
 
     Example: kgtool events frames clip.aedat4 --out frames.png
     """
-    from exact_bridge.files.reading import open_events
     from exact_bridge.frames import Frames
     from kgtool_support.output_files import output_file
 
     if out.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise KgtoolError(f"{out}: the contact sheet is written as .png or .jpg.")
     with output_file(out, force=force, inputs=[file]) as draft:
-        events = open_events(file).read()
+        events = reading.open(file).read()
         event_frames = Frames(events, flags.framing().cuts(events))
         event_frames.contact_sheet().save(draft)
     print_rows(event_frames.to_rows(), format, decimals=FRAME_DECIMALS)
@@ -161,7 +215,9 @@ def manifest(
     layout: Annotated[Literal["paf", "dvs128-gesture", "hardvs", "seact"], Argument(help="Which data set it is.")],
     folder: Annotated[Path, Argument(help="The data set's folder.")],
     out: OutManifest,
-    names: Annotated[Path | None, Option(help="A JSON object from class folders to names or captions.")] = None,
+    names: Annotated[
+        Path | None, Option(help="A JSON object from classes to names or captions, or from names to numbers.")
+    ] = None,
     split: Annotated[Path | None, Option(help="A list of the recordings to keep, such as trials_to_train.txt.")] = None,
     force: Force = False,
 ) -> None:

@@ -2,6 +2,7 @@ from .afe import adaptive_cuts as adaptive_cuts
 from .afe import difference_rate as difference_rate
 from .clips import Clip as Clip
 from .files.reading import open_events as open_events
+from .files.writing import save_events as save_events
 from .front_end import EventFrontEnd as EventFrontEnd
 from .model.card import Recipe as Recipe
 from .model.crue import Crue as Crue

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from exact_bridge.events import Events, Size
-from exact_bridge.files.writing import WRITERS
+from exact_bridge.files.writing import writer_for
 from grounding.video.footage import Footage, open_footage
 from kgtool_support.arrays import Floats, ranges
 from kgtool_support.errors import KgtoolError
@@ -28,14 +28,12 @@ def simulate(video: StrPath, out: StrPath, *, threshold: float = 0.2, width: int
     """
     footage = open_footage(video)
     out = Path(out)
-    write = WRITERS.get(out.suffix.lower())
-    if write is None:
-        raise KgtoolError(f"{out.name}: simulated events are written as .h5 or .npz.")
+    write = writer_for(out)
     if not footage.duration_s:
         raise KgtoolError(f"{video}: a still image makes no event.")
     video_width, video_height = footage.size
     size = width, max(1, round(width * video_height / video_width))
-    return write(simulated(footage, size, threshold), size, out)
+    return write(simulated(footage, size, threshold), size, out, 0)
 
 
 def simulated(footage: Footage, size: Size, threshold: float) -> Iterator[Events]:
@@ -47,7 +45,7 @@ def simulated(footage: Footage, size: Size, threshold: float) -> Iterator[Events
     intensities = _log_intensities(footage, size)
     before = next(intensities)
     last_fired_level = before.copy()
-    yield Events.zeros(1, size)  # Readers would take a late first event for the recording's start.
+    yield Events.zeros(1, size)  # Even a video in which nothing moves then gives a recording that can be read.
     for frame, after in enumerate(intensities):
         crossings = np.trunc((after - last_fired_level) / threshold).astype(int)
 

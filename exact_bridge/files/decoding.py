@@ -1,7 +1,7 @@
 """What the decoders share.
 
-A decoder is a function from a path to `Decoded`. If the file is bad, it raises a `ValueError` whose message completes
-the sentence "its events cannot be read: ...". It may do so as late as when the last piece is read.
+A decoder is a function from a path and `EventOptions` to `Decoded`. If the file is bad, it raises a `ValueError` whose
+message completes the sentence "its events cannot be read: ...". It may do so as late as when the last piece is read.
 """
 
 import re
@@ -15,6 +15,7 @@ from exact_bridge.events import Size
 
 PIECE_EVENTS = 1 << 20
 """Files are read this many events at a time, so that their length does not decide the memory used."""
+MAX_SIDE_PX = 4096
 MAX_HEADER_BYTES = 16 << 20
 MAX_HEADER_LINE_BYTES = 1 << 16
 HEADER_ENDS = ("#!end-header", "% end", "#end of ascii header")
@@ -32,6 +33,15 @@ SENSORS: dict[str, Size] = {
 }
 
 
+class AmbiguousFileError(ValueError):
+    """A file can be read in more than one way. `option`, given one of `values`, says which way is right."""
+
+    def __init__(self, cause: str, *, option: str, values: str) -> None:
+        super().__init__(cause)
+        self.option = option
+        self.values = values
+
+
 class Piece(NamedTuple):
     """Consecutive events as a file holds them: unchecked, of any numeric type, and on the file's own clock."""
 
@@ -42,10 +52,13 @@ class Piece(NamedTuple):
 
 
 class Decoded(NamedTuple):
-    """A file's events, read lazily, and the size of its sensor, which is None if the file does not state it."""
+    """A file's events, read lazily, and what the file states of them."""
 
     size: Size | None
+    """The sensor's size, or None if the file does not state it."""
     pieces: Iterator[Piece]
+    start_us: int | None = None
+    """If the file's times count from a start that it states, the camera's clock at that start."""
 
 
 def read_header(path: Path, prefix: bytes) -> tuple[str, int]:
@@ -72,6 +85,15 @@ def named_sensor_size(text: str) -> Size | None:
     return next((size for name, size in SENSORS.items() if name in text), None)
 
 
+def size_in_text(text: str) -> Size | None:
+    """Return the size that a lower-case header states as a geometry, or as a width and a height, or else None."""
+    if geometry := re.search(r"geometry[ :]+(\d+)[x,](\d+)", text):
+        return int(geometry[1]), int(geometry[2])
+    width = re.search(r"\bwidth[ =:]+(\d+)", text)
+    height = re.search(r"\bheight[ =:]+(\d+)", text)
+    return (int(width[1]), int(height[1])) if width and height else None
+
+
 def count_records(path: Path, offset: int, record_bytes: int) -> int:
     """Return the number of records from `offset` to the file's end. Raises `ValueError` if the last is cut short."""
     count, rest = divmod(path.stat().st_size - offset, record_bytes)
@@ -80,22 +102,32 @@ def count_records(path: Path, offset: int, record_bytes: int) -> int:
     return count
 
 
+def record_pieces(path: Path, offset: int, record: np.dtype, *, events_each: int = 1) -> Iterator[np.ndarray]:
+    """Yield the records from `offset` on, a piece at a time. A record holds at most `events_each` events."""
+    piece_records = PIECE_EVENTS // events_each
+    for first in range(0, count_records(path, offset, record.itemsize), piece_records):
+        yield np.fromfile(path, record, piece_records, offset=offset + record.itemsize * first)
+
+
 def read_records(path: Path, offset: int, record: np.dtype) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield pieces of times and addresses, from records of two 32-bit words that are named `time` and `address`.
 
     A 32-bit clock wraps round every 71 minutes. The times given keep rising instead.
     """
-    half_period = CLOCK_PERIOD_US // 2
     last_us = None
-    for first in range(0, count_records(path, offset, record.itemsize), PIECE_EVENTS):
-        records = np.fromfile(path, record, PIECE_EVENTS, offset=offset + record.itemsize * first)
-        clock = records["time"].astype(np.int64)
-        if last_us is None:
-            last_us = int(clock[0])
-        steps = (np.diff(clock, prepend=last_us) + half_period) % CLOCK_PERIOD_US - half_period
-        t_us = last_us + steps.cumsum()
+    for records in record_pieces(path, offset, record):
+        t_us = unwrapped(records["time"].astype(np.int64), CLOCK_PERIOD_US, last_us)
         last_us = int(t_us[-1])
         yield t_us, records["address"].astype(np.int64)
+
+
+def unwrapped(clock_us: np.ndarray, period_us: int, last_us: int | None) -> np.ndarray:
+    """Return the readings of a clock that wraps round as times that carry on from `last_us`, if that is given."""
+    if last_us is None:
+        last_us = int(clock_us[0])
+    half_period = period_us // 2
+    steps = (np.diff(clock_us, prepend=last_us) + half_period) % period_us - half_period
+    return last_us + steps.cumsum()
 
 
 def faery_stream(path: Path, file_type: str, fallback_size: Size = (1280, 720)) -> Any:

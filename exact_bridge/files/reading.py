@@ -1,5 +1,6 @@
 """Open any event recording: it is checked once from end to end, and then read in pieces."""
 
+import shlex
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -11,9 +12,12 @@ import numpy as np
 
 from exact_bridge.events import Events, Size
 from exact_bridge.files.aedat import decode_aedat
-from exact_bridge.files.array_files import decode_hdf5, decode_npz, decode_text
-from exact_bridge.files.decoding import Decoded, Piece
+from exact_bridge.files.array_files import decode_hdf5, decode_npz
+from exact_bridge.files.decoding import MAX_SIDE_PX, SENSORS, AmbiguousFileError, Decoded, Piece
+from exact_bridge.files.formats import Chip, EventOptions, TimeUnit
 from exact_bridge.files.prophesee import decode_dat, decode_raw
+from exact_bridge.files.text_files import decode_text
+from exact_bridge.files.time_units import MICROSECONDS
 from kgtool_support.errors import KgtoolError
 from kgtool_support.files import StrPath, input_file
 
@@ -27,30 +31,45 @@ DECODERS = {
     ".npz": decode_npz,
 }
 """A file with any other suffix is read as text."""
-MAX_SIDE_PX = 4096
+DECODING_ERRORS = (
+    ValueError,
+    TypeError,
+    OverflowError,
+    RuntimeError,
+    OSError,
+    EOFError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 MAX_DISORDER_US = 100_000
 """Cameras let events overtake each other by a little. More than this is a broken clock, or the wrong column."""
-MAX_LEAD_IN_US = 1_000_000
-"""Times that start later than this are the camera's uptime or the date, and are counted from the first event."""
+MAX_TIME_US = 1 << 62
+"""Beyond this, the difference of two times would not fit in 64 bits."""
 
 
 @dataclass(frozen=True)
 class EventFile:
-    """A recording that `open_events` has checked. It holds no events: each method reads the file again."""
+    """A recording that `open_events` has checked. It holds no events: each method reads the file again.
+
+    Its times count from its first event, as a video's do from its first frame, unless the file states its start.
+    """
 
     path: Path
+    options: EventOptions
     size: Size
     """The sensor's size or, if the file does not state it, the smallest that holds every event."""
     events: int
     on_events: int
     start_us: int
-    """The file's own time at the recording's start."""
+    """The camera's clock at the recording's time zero."""
     duration_s: float
 
     def pieces(self) -> Iterator[Events]:
         """Yield the events in time order, in pieces that fit in memory. No piece is empty."""
-        for t_us, x, y, on in _decode(self.path).pieces:
-            yield Events(t_us - self.start_us, x, y, on, self.size)
+        decoded = _decode(self.path, self.options)
+        zero_us = self.start_us - (decoded.start_us or 0)
+        for t_us, x, y, on in decoded.pieces:
+            yield Events(t_us - zero_us, x, y, on, self.size)
 
     def read(self) -> Events:
         """Return all of the events at once."""
@@ -74,13 +93,21 @@ class EventFile:
             yield index, Events.joined([piece.between(start_s, end_s) for piece in held], self.size)
 
 
-def open_events(path: StrPath) -> EventFile:
-    """Check and count every event of a recording, whose suffix gives its format.
+def open_events(
+    path: StrPath, *, chip: Chip | None = None, columns: str | None = None, time_unit: TimeUnit | None = None
+) -> EventFile:
+    """Check and count every event of a recording, whose suffix gives its format. `EventOptions` explains the options.
 
-    Raises `KgtoolError` if the file is missing, is damaged, holds no event, or needs a package that is not installed.
+    Raises `KgtoolError` if the file is missing, is damaged, holds no event, needs an option to be understood, or needs
+    a package that is not installed.
     """
     path = input_file(path)
-    stated_size, pieces = _decode(path)
+    if chip and chip not in SENSORS:
+        raise KgtoolError(f"The chip {chip!r} is none of {', '.join(SENSORS)}.")
+    if time_unit and time_unit not in MICROSECONDS:
+        raise KgtoolError(f"The time unit {time_unit!r} is none of {', '.join(MICROSECONDS)}.")
+    options = EventOptions(chip, columns, time_unit)
+    stated_size, pieces, stated_start_us = _decode(path, options)
     count = on_count = width = height = last_us = 0
     first_us = None
     for t_us, x, y, on in pieces:
@@ -93,25 +120,28 @@ def open_events(path: StrPath) -> EventFile:
         last_us = int(t_us[-1])
     if first_us is None:
         raise KgtoolError(f"{path}: it holds no event.")
-    start_us = 0 if 0 <= first_us < MAX_LEAD_IN_US else first_us
+    zero_us = first_us if stated_start_us is None else min(0, first_us)
     return EventFile(
         path=path,
+        options=options,
         size=stated_size or (width, height),
         events=count,
         on_events=on_count,
-        start_us=start_us,
-        duration_s=(last_us + 1 - start_us) / 1e6,
+        start_us=(stated_start_us or 0) + zero_us,
+        duration_s=(last_us + 1 - zero_us) / 1e6,
     )
 
 
-def _decode(path: Path) -> Decoded:
+def _decode(path: Path, options: EventOptions) -> Decoded:
     """Decode a file of any format. Its pieces are checked as they are read, and have the types of `Events`."""
     decoder = DECODERS.get(path.suffix.lower(), decode_text)
     with _explaining_errors(path):
-        size, pieces = decoder(path)
+        size, pieces, start_us = decoder(path, options)
+        if options.chip:
+            size = SENSORS[options.chip]
         if size and not all(0 < side <= MAX_SIDE_PX for side in size):
             raise ValueError(f"its sensor is {size[0]}x{size[1]}, past the limit of {MAX_SIDE_PX} pixels a side")
-    return Decoded(size, _checked_pieces(path, pieces, size or (MAX_SIDE_PX, MAX_SIDE_PX)))
+    return Decoded(size, _checked_pieces(path, pieces, size or (MAX_SIDE_PX, MAX_SIDE_PX)), start_us)
 
 
 def _checked_pieces(path: Path, pieces: Iterator[Piece], size: Size) -> Iterator[Piece]:
@@ -135,13 +165,21 @@ def _explaining_errors(path: Path) -> Iterator[None]:
         raise KgtoolError(
             f"{path}: reading it needs {error.name}. In kgtool's folder, run pip install '.[events]'."
         ) from None
-    except (ValueError, TypeError, RuntimeError, OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except AmbiguousFileError as error:
+        convert = f"kgtool events convert {shlex.quote(path.name)} {error.option} VALUE --out FILE.h5"
+        raise KgtoolError(
+            f"{path}: its events cannot be read: {error}. Give {error.option} ({error.values}) to `events info` or "
+            f"`events frames`. For other commands, save a copy that needs no option: {convert}"
+        ) from None
+    except DECODING_ERRORS as error:
         raise KgtoolError(f"{path}: its events cannot be read: {error}.") from None
 
 
 def _check_values(piece: Piece, size: Size) -> None:
     if not all(np.isfinite(column).all() for column in piece):
         raise ValueError("an event lacks a value, as if the file were cut short")
+    if max(-float(piece.t_us.min()), float(piece.t_us.max())) >= MAX_TIME_US:
+        raise ValueError("its times are too large for any clock")
     width, height = size
     _check_coordinates("x", piece.x, width)
     _check_coordinates("y", piece.y, height)
