@@ -1,9 +1,10 @@
 """Manifests from the folders of public event-camera data sets."""
 
-import json
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from os.path import commonpath
 from pathlib import Path
 from typing import Literal
 
@@ -12,11 +13,14 @@ from exact_bridge.files.reading import open_events
 from grounding.evidence import Span
 from kgtool_support.errors import KgtoolError
 from kgtool_support.files import StrPath, input_file
-from kgtool_support.tables import Table, text_lines
+from kgtool_support.tables import Table
+from study.inputs.event_lists import class_names, listed_files
 from study.inputs.manifest import ManifestRow
 
 Layout = Literal["paf", "dvs128-gesture", "hardvs", "seact"]
 GESTURE_COLUMNS = ("class", "starttime_usec", "endtime_usec")
+HARDVS_CLASS = re.compile(r"action_\d+")
+COUNTED_FROM_ONE = ("dvs128-gesture", "hardvs")
 
 
 def event_rows(
@@ -24,41 +28,54 @@ def event_rows(
 ) -> list[ManifestRow]:
     """The labelled rows of a data set's folder, in order of path.
 
-    `names` is a JSON file with an object from a class's folder or number to its name or caption. A class that it lacks
-    keeps its label. `split` is a text file whose lines name the recordings to keep, as each data set's own lists do.
+    `names` is a JSON file with an object from a class's folder or number to its name or caption, or from each name to
+    its number. A class that it lacks keeps its label. `split` is a text file whose lines name the recordings to keep,
+    as each data set's own lists do.
 
     Raises `KgtoolError` if no recording is left, or if one is not laid out as that data set's are.
     """
     folder = Path(folder).absolute()
-    files = sorted(path for path in folder.rglob("*") if path.suffix.lower() in CAMERA_SUFFIXES)
-    if split:
-        files = _listed_in(input_file(split), files)
+    all_files = sorted(path for path in folder.rglob("*") if _is_recording(path))
+    if not all_files:
+        raise KgtoolError(f"{folder}: it holds no recording laid out as {layout}'s are.")
+    files = listed_files(input_file(split), folder, all_files) if split else all_files
     if layout == "dvs128-gesture":
-        rows = list(_gesture_rows(folder, files))
+        rows = list(_gesture_rows(files))
     elif layout == "seact":
         rows = [_row_by_number(path) for path in files]
     else:
-        rows = [_row_by_folder(folder, path) for path in files]
+        classes_folder = _classes_folder(folder, all_files)
+        rows = [_row_by_folder(classes_folder, path) for path in files]
     if not rows:
-        raise KgtoolError(f"{folder}: it holds no recording laid out as {layout}'s are.")
-    class_names = _read_class_names(input_file(names)) if names else {}
-    return [replace(row, label=class_names.get(row.label, row.label)) for row in rows]
+        raise KgtoolError(f"{folder}: none of its recordings has a label.")
+    labels = {row.label: row.label for row in rows}
+    if layout == "dvs128-gesture":
+        labels |= {class_id: name for class_id, name in _gesture_names(folder).items() if class_id in labels}
+    if names:
+        labels = class_names(input_file(names), labels, first_number=1 if layout in COUNTED_FROM_ONE else 0)
+    return [replace(row, label=labels[row.label]) for row in rows]
 
 
-def _listed_in(split: Path, files: list[Path]) -> list[Path]:
-    """The files whose name, with or without its suffix, is a word or a part of a path in the split file."""
-    listed: set[str] = set()
-    for line in text_lines(split):
-        listed.update(re.split(r"[\s/\\]+", line))
-    return [path for path in files if path.name in listed or path.stem in listed]
+def _is_recording(path: Path) -> bool:
+    """A hidden file is none: macOS leaves a `._` file beside each one that it copies or packs."""
+    return path.suffix.lower() in CAMERA_SUFFIXES and not path.name.startswith(".") and path.is_file()
+
+
+def _classes_folder(folder: Path, files: list[Path]) -> Path:
+    """The folder that holds the classes' folders. An unpacked archive puts it below the one that the user names."""
+    for parent in files[0].parents:
+        if HARDVS_CLASS.fullmatch(parent.name) and parent.parent.is_relative_to(folder):
+            return parent.parent
+    shared = Path(commonpath([path.parent for path in files]))
+    is_one_class = shared != folder and any(path.parent == shared for path in files)
+    return shared.parent if is_one_class else shared
 
 
 def _row_by_folder(folder: Path, path: Path) -> ManifestRow:
     """PAF and HARDVS keep each class in a folder."""
-    class_folder, *below = path.relative_to(folder).parts
-    if not below:
+    if path.parent == folder or not path.is_relative_to(folder):
         raise KgtoolError(f"{path}: it is in no class's folder. Give the folder that holds the classes' folders.")
-    return ManifestRow(path=path, name=path.name, label=class_folder)
+    return ManifestRow(path=path, name=path.name, label=path.relative_to(folder).parts[0])
 
 
 def _row_by_number(path: Path) -> ManifestRow:
@@ -70,40 +87,37 @@ def _row_by_number(path: Path) -> ManifestRow:
     return ManifestRow(path=path, name=path.name, label=str(class_number), subject=path.parent.name)
 
 
-def _gesture_rows(folder: Path, files: list[Path]) -> Iterator[ManifestRow]:
+def _gesture_rows(files: list[Path]) -> Iterator[ManifestRow]:
     """Each recording holds all gestures. Its `_labels.csv` gives their classes, and times on the camera's clock."""
-    gesture_names = _gesture_names(folder)
     for path in files:
         labels_file = path.with_name(f"{path.stem}_labels.csv")
         table = Table.find(labels_file, set(GESTURE_COLUMNS).issubset)
         if table is None:
             raise KgtoolError(f"{labels_file}: it needs the columns class, startTime_usec and endTime_usec.")
         origin_us = open_events(path).start_us
-        for class_number, start_us, end_us in table.number_rows(*GESTURE_COLUMNS):
-            class_id = f"{class_number:g}"
+        for line, cells in table.rows(*GESTURE_COLUMNS):
+            numbers = [table.number(line, name, cell) for name, cell in zip(GESTURE_COLUMNS, cells, strict=True)]
+            class_number, start_us, end_us = numbers
+            if any(map(math.isnan, numbers)):
+                raise table.error(line, "it lacks a class, a start or an end.")
             yield ManifestRow(
                 path=path,
                 name=path.name,
                 span=Span(start_s=max(0, start_us - origin_us) / 1e6, end_s=max(0, end_us - origin_us) / 1e6),
-                label=gesture_names.get(class_id, class_id),
+                label=f"{class_number:g}",
                 subject=path.stem.split("_")[0],
             )
 
 
 def _gesture_names(folder: Path) -> dict[str, str]:
-    """Each class number's name, from `gesture_mapping.csv`. There are none if that file or its header is missing."""
+    """Each class number's name, from `gesture_mapping.csv`. There are none if that file is missing."""
     mapping_file = next(folder.rglob("gesture_mapping.csv"), None)
     if mapping_file is None:
         return {}
     table = Table.find(mapping_file, {"action", "label"}.issubset)
     if table is None:
-        return {}
-    return {class_id: action.replace("_", " ") for _, (action, class_id) in table.rows("action", "label")}
-
-
-def _read_class_names(file: Path) -> dict[str, str]:
-    try:
-        names = json.loads("".join(text_lines(file)))
-        return {label: str(name) for label, name in names.items()}
-    except (ValueError, AttributeError, RecursionError):
-        raise KgtoolError(f'{file}: it must be a JSON object such as {{"action_001": "waving"}}.') from None
+        raise KgtoolError(f"{mapping_file}: it needs the columns action and label.")
+    return {
+        f"{table.number(line, 'label', class_id):g}": action.replace("_", " ")
+        for line, (action, class_id) in table.rows("action", "label")
+    }
