@@ -97,8 +97,8 @@ class GazeFlags:
     """How to read a gaze file that does not describe itself."""
 
     gaze_origin: Annotated[
-        Literal["top-left", "bottom-left"] | None,
-        gaze_option("Where y counts from: top-left or bottom-left.", metavar="CORNER"),
+        Literal["top-left", "bottom-left", "centre", "center"] | None,
+        gaze_option("Where positions count from: top-left, bottom-left, or centre with y up.", metavar="PLACE"),
     ] = None
     gaze_offset: Annotated[float, gaze_option("Seconds to add to the gaze's times.")] = 0.0
     gaze_columns: Annotated[
@@ -110,7 +110,10 @@ class GazeFlags:
         gaze_option("Rows a second, for a table with neither times nor frame numbers.", min=1e-3, metavar="HZ"),
     ] = None
     gaze_size: Annotated[
-        str | None, gaze_option("The size, as 1280x960, of the picture that the pixels refer to, if not the video's.")
+        str | None,
+        gaze_option(
+            "The size, as 1280x960, of the picture that the pixels refer to, if not the video's. For percent, 100x100."
+        ),
     ] = None
 
     def options(self) -> "GazeOptions":

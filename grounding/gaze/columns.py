@@ -1,17 +1,17 @@
-"""From a table's columns to fractions of the frame and seconds of the video."""
+"""What gaze tables share: their columns as numbers, and the units and sizes that they state."""
 
 import re
 from array import array
 from collections.abc import Sequence
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from grounding.gaze.samples import GazeOptions, Numbers, Scene, TimeUnit
+from grounding.gaze.samples import GazeOptions, Numbers, Scene, Size, TimeUnit, Unit
+from grounding.video.footage import TIME_TOLERANCE_S
 from kgtool_support.errors import KgtoolError
-from kgtool_support.tables import Table
+from kgtool_support.tables import Table, column_key
 
 SECONDS_PER_UNIT: dict[TimeUnit, float] = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 UNIT_SPELLINGS: dict[str, TimeUnit] = {
@@ -24,6 +24,18 @@ UNIT_SPELLINGS: dict[str, TimeUnit] = {
     "μs": "us",
     "ns": "ns",
 }
+POSITION_UNITS: dict[Unit, str] = {
+    "percent": r"%|percent|pct",
+    "pixels": r"px|pixel",
+    "fractions": r"norm|fraction",
+}
+"""What a position's heading holds if it states its unit."""
+OPTIONAL_ROLES = ("frame", "time", "confidence", "valid", "blink")
+"""What `--gaze-columns` may name besides x and y."""
+PICTURES = ("recording_media", "recording_resolution", "resolution", "scene", "video", "frame", "image", "screen")
+"""What comes before `width` and `height` in the headings that state a size, in order of preference."""
+SIZE_NOTE = re.compile(r"(?:calibration area|resolution|(?:video|frame|image) size)\W*(\d+)[\Wx]+(\d+)", re.IGNORECASE)
+"""A size as it is stated above a header, such as `## Calibration Area: 1280 960` or `# resolution: 1920x1080`."""
 MIN_CONFIDENCE = 0.6
 """The usual threshold for Pupil's confidence, which runs from 0 to 1."""
 MAX_TRACKER_STEP_S = 0.4
@@ -56,17 +68,59 @@ def first_matching(columns: Sequence[str], *patterns: str) -> str | None:
     return None
 
 
+def all_matching(columns: Sequence[str], pattern: str) -> list[str]:
+    """The columns that wholly match a regular expression."""
+    return [column for column in columns if re.fullmatch(pattern, column)]
+
+
+def named_columns(options: GazeOptions) -> dict[str, str]:
+    """The column that the options name for each role, if they name any. Raises `KgtoolError` for an unknown role.
+
+    >>> named_columns(GazeOptions(columns="x=Gaze X,y=3"))
+    {'x': 'gaze_x', 'y': '3'}
+    """
+    if not options.columns:
+        return {}
+    columns = {}
+    for assignment in options.columns.split(","):
+        role, _, heading = assignment.partition("=")
+        columns[role.strip().casefold()] = column_key(heading)
+    if columns.keys() - set(OPTIONAL_ROLES) != {"x", "y"} or not all(columns.values()):
+        optional = ", ".join(OPTIONAL_ROLES)
+        raise KgtoolError(f"--gaze-columns is {options.columns!r}. It needs x=NAME,y=NAME, and may add {optional}.")
+    return columns
+
+
 def is_confident(confidence: Numbers) -> NDArray[np.bool_]:
     """Which samples the tracker trusts. A sample with no confidence (NaN) is trusted."""
     return np.isnan(confidence) | (confidence >= MIN_CONFIDENCE)
 
 
-def to_fractions(path: Path, x: Numbers, y: Numbers, size: tuple[float, float] | None) -> tuple[Numbers, Numbers]:
-    """Turn pixels into fractions of a picture's width and height. Raises `KgtoolError` if `size` is None."""
-    if size is None:
-        raise KgtoolError(f"{path}: positions are in pixels, of a picture of unknown size. Give --video or --size WxH.")
-    width, height = size
-    return x / width, y / height
+def stated_unit(table: Table, column: str) -> Unit | None:
+    """The unit that a position's heading states, as `x [%]` and `gaze_x_px` do, or None."""
+    heading = table.headings[table.columns.index(column)].casefold() if table.headings else ""
+    return next((unit for unit, pattern in POSITION_UNITS.items() if re.search(pattern, heading)), None)
+
+
+def stated_size(table: Table) -> Size | None:
+    """The size of the picture in pixels, if a pair of columns or a line above the header states it."""
+    for picture in PICTURES:
+        columns = [first_matching(table.columns, f"{picture}_{side}(_px)?") for side in ("width", "height")]
+        if all(columns):
+            for width, height in table.number_rows(*filter(None, columns)):
+                if width >= 1 and height >= 1:
+                    return round(width), round(height)
+    note = SIZE_NOTE.search("".join(table.preamble))
+    return (int(note[1]), int(note[2])) if note and int(note[1]) and int(note[2]) else None
+
+
+def interval_ids(times_s: Numbers, starts_s: Numbers, ends_s: Numbers, ids: Numbers) -> Numbers:
+    """For each time, the id of the interval that holds it, or NaN. Intervals are in order, and include their ends."""
+    if not len(ids):
+        return np.full(len(times_s), np.nan)
+    latest = np.searchsorted(starts_s, times_s, "right") - 1
+    is_inside = (latest >= 0) & (times_s <= ends_s[latest] + TIME_TOLERANCE_S)
+    return np.where(is_inside, ids[latest], np.nan)
 
 
 def to_seconds(column: str, timestamps: Numbers, scene: Scene, options: GazeOptions) -> tuple[Numbers, TimeUnit]:

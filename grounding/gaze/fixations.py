@@ -1,12 +1,15 @@
 """Fixations: the tracker's own where it gives them, else found by a dispersion threshold (I-DT)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from grounding.gaze.samples import Gaze, Numbers
+from grounding.gaze.columns import read_columns
+from grounding.gaze.samples import Clock, Gaze, GazeOptions, Numbers, Samples, Scene
 from grounding.video.footage import TIME_TOLERANCE_S
 from kgtool_support.errors import KgtoolError
+from kgtool_support.tables import Table
 
 MAX_DISPERSION = 0.04
 """Width plus height, as fractions of the frame: about 3 degrees on a scene camera."""
@@ -14,19 +17,25 @@ MIN_DURATION_S = 0.1
 """The usual lower limit on a fixation's length."""
 MAX_GAP_S = 0.1
 """A longer stretch with no usable sample, such as a blink, ends a fixation."""
+TABLE_COLUMNS = ("start_s", "end_s", "x", "y")
+"""The columns of kgtool's own table of fixations."""
+MAX_SAMPLES_PER_ROW = 1000
+"""A row of that table is spread over no more samples than this, however long it claims to last."""
 
 
 @dataclass(frozen=True)
 class Fixation:
     """A stretch in which the gaze rests, from its first sample to its last.
 
-    `x` and `y` are the samples' mean, as fractions of the frame from its top left.
+    `x` and `y` are the samples' mean, as fractions of the frame from its top left. `id` is the tracker's own number
+    for the fixation, and None if kgtool found it.
     """
 
     start_s: float
     end_s: float
     x: float
     y: float
+    id: int | None = None
 
 
 def find_fixations(gaze: Gaze) -> list[Fixation]:
@@ -48,9 +57,33 @@ def find_fixations(gaze: Gaze) -> list[Fixation]:
             end_s=float(time_s[samples[-1]]),
             x=float(x[samples].mean()),
             y=float(y[samples].mean()),
+            id=None if gaze.fixation is None else int(fixation_ids[samples[0]]),
         )
         for samples in np.split(fixating, boundaries)
     ]
+
+
+def is_header(columns: Sequence[str]) -> bool:
+    """Whether these are the columns of a table of fixations, as kgtool prints one."""
+    return set(TABLE_COLUMNS).issubset(columns)
+
+
+def read(table: Table, scene: Scene, options: GazeOptions) -> Samples:
+    """Read a table of fixations as samples that rest on each, from start to end. Rows with no id count from 1."""
+    starts_s, ends_s, x, y, ids = read_columns(table, *TABLE_COLUMNS, "id")
+    if np.isnan(ids).any():
+        ids = np.arange(len(ids)) + 1.0
+    steps = np.ceil(np.nan_to_num(ends_s - starts_s) / MAX_GAP_S)
+    counts = np.clip(steps + 1, 1, MAX_SAMPLES_PER_ROW).astype(int)
+    time_s = np.concatenate([np.linspace(*row) for row in zip(starts_s, ends_s, counts, strict=True)])
+    return Samples(
+        format="table of fixations",
+        clock=Clock("video seconds", time_s),
+        x=np.repeat(x, counts),
+        y=np.repeat(y, counts),
+        unit=None,
+        fixation=np.repeat(ids, counts),
+    )
 
 
 def _ids_by_dispersion(time_s: Numbers, x: Numbers, y: Numbers) -> Numbers:

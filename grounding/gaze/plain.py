@@ -1,164 +1,180 @@
 """Tables of `x y`, `frame x y` or `time x y`, with or without a header."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from grounding.gaze.columns import first_matching, is_confident, read_columns, to_fractions, to_seconds, typical_step
+from grounding.gaze.checks import CENTRED
+from grounding.gaze.columns import (
+    all_matching,
+    first_matching,
+    is_confident,
+    named_columns,
+    read_columns,
+    stated_size,
+    stated_unit,
+    to_seconds,
+    typical_step,
+)
 from grounding.gaze.samples import Clock, GazeOptions, Numbers, Samples, Scene
 from kgtool_support.errors import KgtoolError, notices
-from kgtool_support.tables import Table, column_key
+from kgtool_support.tables import Table
 
 VIDEO_TIME_COLUMN = "time_s"
 """kgtool's own exports have this column, which is always seconds of the video."""
+POSITION_PATTERN = r"(gaze_?|gaze_point_|norm_pos_|pos_|por_|g)?{axis}(_(px|pixels?|norm|pct|percent))?"
 HEADING_PATTERNS = {
-    "x": [r"(gaze_?|norm_pos_|pos_|por_|g)?x(_px|_norm)?"],
-    "y": [r"(gaze_?|norm_pos_|pos_|por_|g)?y(_px|_norm)?"],
+    "x": [POSITION_PATTERN.format(axis="x")],
+    "y": [POSITION_PATTERN.format(axis="y")],
     "frame": [r"frame(_?(idx|index|number|no|num|id))?"],
-    "time": [VIDEO_TIME_COLUMN, r"(t|time|timestamp|seconds)(_(s|sec|seconds|ms|msec|us|μs|ns))?"],
+    "time": [VIDEO_TIME_COLUMN, r"(t|time|time_?stamp|seconds)(_(s|sec|seconds|ms|msec|us|μs|ns))?"],
     "confidence": ["confidence"],
-    "valid": ["valid"],
+    "valid": ["valid", "is_valid"],
+    "blink": ["blink", "is_blink"],
 }
 """For each role that a column can play, the headings that are recognised, in order of preference."""
-REQUIRED_ROLES = ("x", "y")
+OTHER_CLOCK_PATTERN = r".*(time|frame|onset|start).*|ts|ms|sec"
+"""Headings that may hold a clock, though it is not known which."""
 HEADLESS_ROLES = {2: ("x", "y"), 3: ("clock", "x", "y")}
 """The roles in a table with no header, by its width. A "clock" holds frames or times, and its values tell which."""
 
-MAX_FRACTION = 2
-"""Fractions stray a little outside 0 to 1. If most positions are larger than this, they are pixels."""
+MIN_LOST_MARK = 9999
+"""A point whose x and y are the same, and at least this, is a mark for a lost eye."""
 MAX_START_S = 60
 """With no video to compare with, times that start later than this are on the tracker's own clock."""
 ROW_COUNT_TOLERANCE = 0.1
-"""A table that is read as one row a frame gets a warning if the two counts differ by more than this share."""
+"""A table has one row a frame if the two counts differ by no more than this share."""
 
 
-@dataclass(frozen=True)
-class Layout:
-    """A table, and the name of the column that plays each role in it."""
-
-    table: Table
-    columns: dict[str, str]
+def is_header(columns: Sequence[str]) -> bool:
+    """Whether the columns include an x and a y."""
+    return all(first_matching(columns, *HEADING_PATTERNS[axis]) for axis in "xy")
 
 
-def find_layout(path: Path, options: GazeOptions) -> Layout | None:
-    """Find the columns that `options.columns` names, or else recognise them. Gives None if they are not there."""
-    if options.columns:
-        return _named_layout(path, _parse_columns_option(options.columns))
-    table = Table.find(path, lambda columns: set(REQUIRED_ROLES) <= _recognised_columns(columns).keys())
-    if table:
-        return Layout(table, _recognised_columns(table.columns))
-    return _headless_layout(path)
-
-
-def read(layout: Layout, scene: Scene, options: GazeOptions) -> Samples:
-    """Read the samples, telling pixels from fractions by their size. The origin is left unknown."""
-    table = layout.table
-    values = dict(zip(layout.columns, read_columns(table, *layout.columns.values()), strict=True))
-    x, y = values["x"], values["y"]
-    usable = _usable(values)
-    units = "fractions"
-    if _are_pixels(x[usable], y[usable]):
-        units = "pixels"
-        x, y = to_fractions(table.path, x, y, options.size or scene.size)
-    clock = _clock(layout, values, scene, options)
-    return Samples(format=f"table of {units}", clock=clock, x=x, y=y, usable=usable, origin=None)
-
-
-def _parse_columns_option(option: str) -> dict[str, str]:
-    """The column for each role, from text such as `time=t,x=gx,y=gy`."""
-    columns = {}
-    for assignment in option.split(","):
-        role, _, heading = assignment.partition("=")
-        columns[role.strip().casefold()] = column_key(heading)
-    has_position = all(role in columns for role in REQUIRED_ROLES)
-    roles_are_known = all(role in HEADING_PATTERNS for role in columns)
-    if not (has_position and roles_are_known and all(columns.values())):
-        optional = ", ".join(role for role in HEADING_PATTERNS if role not in REQUIRED_ROLES)
-        raise KgtoolError(f"--gaze-columns is {option!r}. It needs x=NAME,y=NAME, and may add {optional}.")
-    return columns
-
-
-def _named_layout(path: Path, columns: dict[str, str]) -> Layout | None:
-    """The layout that the user gave, by headings or by numbers from 1."""
-    names = set(columns.values())
-    are_numbers = all(name.isdigit() for name in names)
-    table = Table.headless(path) if are_numbers else Table.find(path, names.issubset)
-    if table is None or not names.issubset(table.columns):
-        return None
-    return Layout(table, columns)
-
-
-def _recognised_columns(columns: Sequence[str]) -> dict[str, str]:
-    matches = {role: first_matching(columns, *patterns) for role, patterns in HEADING_PATTERNS.items()}
-    return {role: column for role, column in matches.items() if column is not None}
-
-
-def _headless_layout(path: Path) -> Layout | None:
+def find_headless(path: Path) -> Table | None:
+    """The file's table of two or three numbers a row, or None if it has none, or has one under unknown headings."""
     table = Table.headless(path)
-    if table is None or len(table.columns) not in HEADLESS_ROLES:
+    if table is None or len(table.columns) not in HEADLESS_ROLES or table.has_unknown_header:
         return None
-    if table.has_unknown_header:
-        return None  # Headings that are not understood might name the columns in any order.
-    roles = HEADLESS_ROLES[len(table.columns)]
-    return Layout(table, dict(zip(roles, table.columns, strict=True)))
+    return table
 
 
-def _usable(values: dict[str, Numbers]) -> NDArray[np.bool_]:
-    usable = (values["x"] != 0) | (values["y"] != 0)  # Trackers write (0, 0) when they lose the eye.
+def read(table: Table, scene: Scene, options: GazeOptions) -> Samples:
+    """Read the samples. The origin is left unknown, and so is the unit unless the heading gives it."""
+    columns = _columns_by_role(table, options)
+    values = _read_roles(table, columns)
+    return Samples(
+        format="table",
+        clock=_clock(table, columns, values, scene, options),
+        x=values["x"],
+        y=values["y"],
+        unit=stated_unit(table, columns["x"]),
+        size=stated_size(table),
+        origin=None,
+        usable=_usable(values, options),
+    )
+
+
+def _columns_by_role(table: Table, options: GazeOptions) -> dict[str, str]:
+    """The columns that the user names, and for the roles left open, those that are recognised."""
+    named = named_columns(options)
+    if not named and not is_header(table.columns):
+        return dict(zip(HEADLESS_ROLES[len(table.columns)], table.columns, strict=True))
+    matches = {role: first_matching(table.columns, *patterns) for role, patterns in HEADING_PATTERNS.items()}
+    if "time" in named or "frame" in named:
+        del matches["time"], matches["frame"]
+    return {role: column for role, column in matches.items() if column is not None} | named
+
+
+def _read_roles(table: Table, columns: dict[str, str]) -> dict[str, Numbers]:
+    """Each role's column as numbers. Times that are written as a clock's, such as 0:01.5, take the role "seconds"."""
+    columns = dict(columns)
+    values = {}
+    if "time" in columns and _has_clock_times(table, columns["time"]):
+        column = columns.pop("time")
+        values["seconds"] = np.array([table.seconds(line, column, cell) for line, (cell,) in table.rows(column)])
+    return values | dict(zip(columns, read_columns(table, *columns.values()), strict=True))
+
+
+def _has_clock_times(table: Table, column: str) -> bool:
+    return ":" in next((cell for _, (cell,) in table.rows(column) if cell), "")
+
+
+def _usable(values: dict[str, Numbers], options: GazeOptions) -> NDArray[np.bool_]:
+    x, y = values["x"], values["y"]
+    # Trackers write (0, 0), (-1, -1) or an impossible value twice when they lose the eye.
+    is_lost = (x == y) & (np.abs(x) >= MIN_LOST_MARK)
+    if options.origin not in CENTRED:
+        is_lost |= (x == y) & ((x == 0) | (x <= -1))
+    usable = ~is_lost
     if "confidence" in values:
         usable &= is_confident(values["confidence"])
     if "valid" in values:
         usable &= values["valid"] != 0
+    if "blink" in values:
+        usable &= np.nan_to_num(values["blink"]) <= 0
     return usable
 
 
-def _are_pixels(x: Numbers, y: Numbers) -> bool:
-    magnitudes = np.abs(np.concatenate([x, y]))
-    return bool(np.sum(magnitudes > MAX_FRACTION) > np.sum(magnitudes <= MAX_FRACTION))
-
-
-def _clock(layout: Layout, values: dict[str, Numbers], scene: Scene, options: GazeOptions) -> Clock:
+def _clock(
+    table: Table, columns: dict[str, str], values: dict[str, Numbers], scene: Scene, options: GazeOptions
+) -> Clock:
     """Time the samples by a column of frames or of times, and failing both by the order of the rows."""
     if "clock" in values:
-        if _counts_frames(layout.table, values["clock"], scene, options):
+        if _counts_frames(table, values["clock"], scene, options):
             return _frame_clock(values["clock"], scene)
-        return _time_clock(layout.columns["clock"], values["clock"], scene, options)
-    if "time" in values:
-        column = layout.columns["time"]
-        frames_give_times = "frame" in values and bool(scene.fps)
-        if column == VIDEO_TIME_COLUMN or not frames_give_times:
-            return _time_clock(column, values["time"], scene, options)
-    if "frame" in values:
-        return _frame_clock(values["frame"], scene)
-    return _row_clock(layout.table.path, len(values["x"]), scene, options)
+        return _time_clock(*to_seconds(columns["clock"], values["clock"], scene, options), scene, options)
+    frames = values.get("frame")
+    if columns.get("time") == VIDEO_TIME_COLUMN and "time" in values and not np.isnan(values["time"]).all():
+        time_s, unit = to_seconds(VIDEO_TIME_COLUMN, values["time"], scene, options)
+        return Clock(f"video time in {unit}", time_s, None if scene.fps else frames)
+    if frames is None or not scene.fps:
+        if "seconds" in values:
+            return _time_clock(values["seconds"], "s", scene, options)
+        if "time" in values and (frames is None or not np.isnan(values["time"]).all()):
+            return _time_clock(*to_seconds(columns["time"], values["time"], scene, options), scene, options)
+    if frames is not None:
+        return _frame_clock(frames, scene)
+    return _row_clock(table, len(values["x"]), scene, options)
 
 
 def _frame_clock(frames: Numbers, scene: Scene) -> Clock:
     return Clock("frame numbers from 0", scene.time_of(frames), frames)
 
 
-def _time_clock(column: str, timestamps: Numbers, scene: Scene, options: GazeOptions) -> Clock:
+def _time_clock(time_s: Numbers, unit: str, scene: Scene, options: GazeOptions) -> Clock:
     """Times that start within the video are the video's own. Later ones are counted from the earliest."""
-    time_s, unit = to_seconds(column, timestamps, scene, options)
     start_s = np.nanmin(time_s, initial=np.inf)
     latest_start_s = scene.footage.duration_s if scene.footage else MAX_START_S
-    if column == VIDEO_TIME_COLUMN or start_s < latest_start_s:
+    # A negative offset is the length of the chapters before this one, in which the gaze may have started.
+    if start_s < max(latest_start_s, -options.offset_s) or np.isinf(start_s):
         return Clock(f"video time in {unit}", time_s)
     return Clock(f"time in {unit}, the first row ({start_s:.1f} s) taken as the video's start", time_s - start_s)
 
 
-def _row_clock(path: Path, row_count: int, scene: Scene, options: GazeOptions) -> Clock:
+def _row_clock(table: Table, row_count: int, scene: Scene, options: GazeOptions) -> Clock:
+    """Time the rows by their order. Raises `KgtoolError` if that would ignore a clock, or overrun the video."""
     rows = np.arange(row_count, dtype=float)
     if options.rate_hz:
         return Clock(f"{options.rate_hz:g} rows a second", rows / options.rate_hz)
-    if scene.footage:
+    if unread := all_matching(table.columns, OTHER_CLOCK_PATTERN):
+        raise KgtoolError(
+            f"{table.path}: its column {unread[0]!r} may be a clock. Pass --gaze-columns time=T,x=X,y=Y or "
+            "frame=F,x=X,y=Y to use it, or --gaze-rate to time the rows by their order."
+        )
+    if scene.footage and scene.fps:
         frame_count = len(scene.footage.frame_times_s)
-        if abs(row_count / frame_count - 1) > ROW_COUNT_TOLERANCE:
-            message = "%s has %d rows for %d frames. If it is not one row a frame, pass --gaze-rate."
-            notices.warning(message, path, row_count, frame_count)
+        counts = f"{table.path}: it has {row_count:,} rows for {frame_count:,} frames."
+        if row_count > (1 + ROW_COUNT_TOLERANCE) * frame_count:
+            spanning_hz = row_count / scene.footage.duration_s
+            raise KgtoolError(
+                f"{counts} Pass --gaze-rate with its rows a second: {spanning_hz:g} if it lasts as long as the video, "
+                f"or {scene.fps:g} if it has one a frame."
+            )
+        if row_count < (1 - ROW_COUNT_TOLERANCE) * frame_count:
+            notices.warning("%s If it is not one row a frame, pass --gaze-rate.", counts)
     return Clock("one row a frame", scene.time_of(rows), rows)
 
 

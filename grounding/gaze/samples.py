@@ -12,7 +12,9 @@ from grounding.video.footage import TIME_TOLERANCE_S, Footage
 from kgtool_support.errors import KgtoolError
 
 Numbers = NDArray[np.float64]
-Origin = Literal["top-left", "bottom-left"]
+Size = tuple[int, int]
+Origin = Literal["top-left", "bottom-left", "centre", "center"]
+Unit = Literal["fractions", "percent", "pixels"]
 TimeUnit = Literal["s", "ms", "us", "ns"]
 MAX_GAP_S = 0.25
 """A sample further than this from a moment says nothing about it. A blink is usually shorter than twice this."""
@@ -23,7 +25,7 @@ class GazeOptions:
     """What a file does not say about itself. Each overrides what would be recognised."""
 
     origin: Origin | None = None
-    """The corner of the frame that positions are measured from."""
+    """Where positions are measured from. From the centre, y points up, and fractions run from -1 to 1."""
     offset_s: float = 0.0
     """Added to every sample's time."""
     columns: str | None = None
@@ -33,7 +35,7 @@ class GazeOptions:
     rate_hz: float | None = None
     """The rows per second of a table with no time or frame column. Without it, such a table has one row a frame."""
     size: tuple[int, int] | None = None
-    """The width and height of the picture that pixel positions refer to, if it is not the video."""
+    """The width and height of the picture that pixel positions refer to, if not the video. Percent is 100 by 100."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,13 +84,17 @@ class Clock:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Samples:
-    """One format's reading of a file, in the file's order. `x` and `y` are fractions, counted from `origin`."""
+    """One format's reading of a file, in the file's order. `x` and `y` are in `unit`, counted from `origin`."""
 
     format: str
     """The format's name, in words for the user."""
     clock: Clock
     x: Numbers
     y: Numbers
+    unit: Unit | None
+    """None if the file does not say."""
+    size: Size | None = None
+    """The picture that pixels are of, if the file or its format states it."""
     usable: NDArray[np.bool_] | bool = True
     """Which samples the tracker trusts. True stands for all of them."""
     origin: Origin | None = "top-left"

@@ -45,3 +45,27 @@ def test_options_name_the_columns_the_origin_and_the_offset(write):
 @pytest.mark.parametrize("scene", [SCENE, None])
 def test_a_sparse_table_is_in_seconds(write, scene):
     assert read_gaze(write("g.txt", "time x y\n0 .5 .5\n0.5 .5 .5\n"), scene).time_s.tolist() == [0, 0.5]
+
+
+@pytest.mark.parametrize("options", [(), ("--fps", 10), ("--fps", 10, "--fixations")])
+def test_what_the_gaze_command_prints_is_read_back(kgtool, write, options):
+    path = write("g.txt", "0.25 0.5\n" * 5 + "nan nan\n1.5 0.5\n" + "0.75 0.5\n" * 5)
+    printed = kgtool("gaze", path, *options, "--format", "csv").out
+    again = kgtool("gaze", write("own.csv", printed), *options, "--format", "csv").out
+    assert len(printed.splitlines()) > 2
+    assert [row.split(",")[:4] for row in again.splitlines()] == [row.split(",")[:4] for row in printed.splitlines()]
+    assert again.count("true") == printed.count("true")
+
+
+def test_an_infinite_time_loses_only_its_sample(write):
+    gaze = read_gaze(write("g.csv", "time,x,y\n0,.5,.5\ninf,.5,.5\n0.2,.5,.5\n"), SCENE)
+    assert gaze.time_s[gaze.valid].tolist() == [0, 0.2]
+
+
+def test_clock_times(write):
+    assert read_gaze(write("g.csv", "time,x,y\n0:01.5,.5,.5\n0:02,.5,.5\n"), SCENE).time_s.tolist() == [1.5, 2]
+
+
+def test_an_offset_finds_a_short_last_chapter_in_one_gaze_file(write):
+    path = write("g.csv", "time,x,y\n" + "".join(f"{n / 10},{n / 1000},0.5\n" for n in range(150, 700)))
+    assert read_gaze(path, SCENE, GazeOptions(offset_s=-60)).at(np.array([1.0]))[0, 0] == 0.61

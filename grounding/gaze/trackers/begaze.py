@@ -1,11 +1,10 @@
 """SMI BeGaze 3.1 and 3.4 text exports, as GTEA Gaze+ and EGTEA have them."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
-from grounding.gaze.columns import to_fractions
+from grounding.gaze.columns import stated_size
 from grounding.gaze.samples import Clock, GazeOptions, Numbers, Samples, Scene
 from kgtool_support.tables import Table
 
@@ -25,7 +24,7 @@ def is_header(columns: Sequence[str]) -> bool:
 
 
 def read(table: Table, scene: Scene, options: GazeOptions) -> Samples:
-    """Read the samples and BeGaze's own fixations. Blinks, and lost samples at (0, 0), are unusable.
+    """Read the samples and BeGaze's own fixations, counted from 1. Blinks, and lost samples at (0, 0), are unusable.
 
     The `Time` column drifts against the video, so the clock is `Frame`: a counter in 3.1, and HH:MM:SS:FF in 3.4.
     """
@@ -45,18 +44,19 @@ def read(table: Table, scene: Scene, options: GazeOptions) -> Samples:
     fields = np.array(timecodes, float).reshape(-1, TIMECODE_FIELDS)
     clock = _timecode_clock(fields, scene) if has_timecodes else _counter_clock(fields[:, -1], scene)
     x_px, y_px = np.array(points, float).reshape(-1, 2).T
-    x, y = to_fractions(table.path, x_px, y_px, options.size or _calibration_area(table) or scene.size)
     events = np.array(event_names, str)
     is_lost = (x_px == 0) & (y_px == 0)
     is_fixating = events == "fixation"
+    starts_fixation = np.diff(is_fixating.astype(int), prepend=0) > 0
     return Samples(
         format="BeGaze",
         clock=clock,
-        x=x,
-        y=y,
+        x=x_px,
+        y=y_px,
+        unit="pixels",
+        size=stated_size(table),
         usable=(events != "blink") & ~is_lost,
-        # The count of other samples so far is constant within a fixation, and grows between fixations.
-        fixation=np.where(is_fixating, np.cumsum(~is_fixating), np.nan),
+        fixation=np.where(is_fixating, np.cumsum(starts_fixation), np.nan),
     )
 
 
@@ -81,9 +81,3 @@ def _timecode_clock(timecodes: Numbers, scene: Scene) -> Clock:
 def _counter_clock(frames: Numbers, scene: Scene) -> Clock:
     time_s = scene.time_of(frames) if scene.fps else frames / SCENE_FPS
     return Clock("frame numbers", time_s, frames)
-
-
-def _calibration_area(table: Table) -> tuple[int, int] | None:
-    """The width and height in pixels that the lines above the header state, if they do."""
-    match = re.search(r"Calibration Area:\W*(\d+)\W+(\d+)", "".join(table.preamble), re.IGNORECASE)
-    return (int(match[1]), int(match[2])) if match else None

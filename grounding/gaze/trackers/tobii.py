@@ -7,15 +7,21 @@ from pathlib import Path
 
 import numpy as np
 
-from grounding.gaze.columns import first_matching, to_fractions, to_seconds
+from grounding.gaze.columns import first_matching, stated_size, to_seconds
 from grounding.gaze.samples import Clock, GazeOptions, Samples, Scene
 from kgtool_support.errors import KgtoolError
 from kgtool_support.tables import Table, text_lines
 
 LOST_POINT = (math.nan, math.nan)
 PRO_LAB_TIME_PATTERN = "recording_timestamp.*"
-PRO_LAB_X_PATTERNS = ("gaze_point_x(_.*px)?", "fixation_point_x(_.*px)?", "(gaze|fixation)_point_x.*")
-"""In order of preference: the gaze in pixels, its fixation's centre in pixels, and either in other units."""
+PRO_LAB_X_PATTERNS = ("gaze_point_x(_.*px)?", "fixation_point_x(_.*px)?", "(gaze|fixation)_point_x_.*norm")
+"""In order of preference: the gaze in pixels, its fixation's centre in pixels, and either in fractions."""
+
+
+def is_glasses(path: Path) -> bool:
+    """Whether the file starts as JSON lines do."""
+    first_line = next((line for line in text_lines(path) if line.strip()), "")
+    return first_line.lstrip().startswith("{")
 
 
 def read_glasses(path: Path) -> Samples:
@@ -36,14 +42,16 @@ def read_glasses(path: Path) -> Samples:
             elif "vts" in record and video_start_us is None:
                 video_start_us = record["ts"] - record["vts"]
         rows = glasses_3_rows or glasses_2_rows
-        timestamps, x, y = np.array(rows, float).reshape(len(rows), 3).T
-    except (KeyError, TypeError, AttributeError, ValueError) as error:
+        values = np.array(rows, float).reshape(len(rows), 3)
+    except (KeyError, TypeError, AttributeError, ValueError, OverflowError) as error:
         raise KgtoolError(f"{path}: these JSON lines are not a Tobii Glasses recording ({error!r}).") from None
+    timestamps, x, y = np.where(np.isfinite(values), values, np.nan).T
     if glasses_3_rows:
-        return Samples(format="Tobii Glasses 3", clock=Clock("video seconds", timestamps), x=x, y=y)
+        return Samples(format="Tobii Glasses 3", clock=Clock("video seconds", timestamps), x=x, y=y, unit="fractions")
     if video_start_us is None:
         raise KgtoolError(f"{path}: it has no Tobii gaze, or no `vts` line to tie the gaze to the video.")
-    return Samples(format="Tobii Glasses 2", clock=Clock("vts sync", (timestamps - video_start_us) / 1e6), x=x, y=y)
+    clock = Clock("vts sync", (timestamps - video_start_us) / 1e6)
+    return Samples(format="Tobii Glasses 2", clock=clock, x=x, y=y, unit="fractions")
 
 
 def _json_records(path: Path) -> Iterator[dict]:
@@ -61,10 +69,7 @@ def is_pro_lab(columns: Sequence[str]) -> bool:
 
 
 def read_pro_lab(table: Table, scene: Scene, options: GazeOptions) -> Samples:
-    """Read the eye tracker's rows of a Pro Lab export, with its own fixations. Other sensors' rows are skipped.
-
-    Raises `KgtoolError` if the export holds more than one recording.
-    """
+    """Read the eye tracker's rows of a Pro Lab export, with its own fixations. Other sensors' rows are skipped."""
     time_column = first_matching(table.columns, PRO_LAB_TIME_PATTERN)
     x_column = first_matching(table.columns, *PRO_LAB_X_PATTERNS)
     assert time_column and x_column, "is_pro_lab has accepted these columns"
@@ -72,25 +77,21 @@ def read_pro_lab(table: Table, scene: Scene, options: GazeOptions) -> Samples:
     number_columns = (time_column, x_column, y_column, "eye_movement_type_index")
 
     rows, is_fixating = [], []
-    recording_names = set()
-    for line, cells in table.rows("sensor", "recording_name", "eye_movement_type", *number_columns):
-        sensor, recording_name, movement, *numbers = cells
+    for line, cells in table.rows("sensor", "eye_movement_type", *number_columns):
+        sensor, movement, *numbers = cells
         if sensor.casefold() != "eye tracker" and "sensor" in table.columns:
             continue
         rows.append([table.number(line, column, cell) for column, cell in zip(number_columns, numbers, strict=True)])
         is_fixating.append(movement.casefold() == "fixation")
-        recording_names.add(recording_name)
-    if len(recording_names) > 1:
-        raise KgtoolError(f"{table.path}: it holds {len(recording_names)} recordings. Export one file for each.")
 
     timestamps, x, y, movement_ids = np.array(rows, float).reshape(-1, len(number_columns)).T
     time_s, unit = to_seconds(time_column, timestamps, scene, options)
-    if not x_column.endswith("norm"):
-        x, y = to_fractions(table.path, x, y, options.size or scene.size)
     return Samples(
         format="Tobii Pro Lab",
         clock=Clock(f"recording time in {unit}", time_s),
         x=x,
         y=y,
+        unit="fractions" if x_column.endswith("norm") else "pixels",
+        size=stated_size(table),
         fixation=np.where(is_fixating, movement_ids, np.nan),
     )
