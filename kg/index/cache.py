@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -76,12 +77,11 @@ class LayerCache:
 
         if self.has(fingerprint):
             return
-        file = self._writable_root / _layer_file(fingerprint)
-        try:
-            with sealing(file) as draft:
+        with _storing(self._writable_root / _layer_file(fingerprint)) as draft:
+            try:
                 rows.write_parquet(draft, compression="lz4", statistics=False, row_group_size=PARQUET_GROUP_ROWS)
-        except pl.exceptions.PolarsError as error:
-            raise KgtoolError(f"{file} cannot be written ({error}). If the disk is full, free some space.") from None
+            except pl.exceptions.PolarsError as error:  # This is how Polars reports a full disk.
+                raise OSError(error) from None
 
     def recorded_layers(self, address: str) -> dict[str, str] | None:
         """Return the layers last stored in a graph: none once it is unloaded, and None if there is no note of it."""
@@ -122,7 +122,7 @@ class LayerCache:
         from kg.index.building import write_index
 
         folder = self._writable_root / name
-        with sealing(folder) as draft:
+        with _storing(folder) as draft:
             write_index(draft, {layer: rows_of(layer) for layer in layers})
         others = [other for other in folder.parent.glob(ANY_DIGEST) if other != folder]
         newest_first = sorted(others, key=lambda path: path.stat().st_mtime, reverse=True)
@@ -142,8 +142,19 @@ class LayerCache:
         return next((root / name for root in roots if is_intact(root / name)), None)
 
     def _write(self, name: Path, content: bytes) -> None:
-        with sealing(self._writable_root / name) as draft:
+        with _storing(self._writable_root / name) as draft:
             draft.write_bytes(content)
+
+
+@contextmanager
+def _storing(target: Path) -> Iterator[Path]:
+    """As `sealing`, but a failure to write is raised as a `KgtoolError` that names the file."""
+    try:
+        with sealing(target) as draft:
+            yield draft
+    except OSError as error:
+        cause = error.strerror or error
+        raise KgtoolError(f"{target} cannot be written ({cause}). If the disk is full, free some space.") from None
 
 
 def _layer_file(fingerprint: str) -> Path:
