@@ -3,10 +3,15 @@
 Arguments: the names of the parts to run; by default, all.
 """
 
+import sys
 import timeit
 from functools import partial
+from pathlib import Path
 
-from benchmarks.common import run_parts, scratch, show
+import numpy as np
+
+from benchmarks.common import extract_home, run_parts, scratch, show, timed
+from kg import KnowledgeGraph
 from study import find_recordings
 
 GAZE = "time,x,y\n" + "".join(f"{sample / 30:.3f},0.5,0.5\n" for sample in range(300))
@@ -26,5 +31,20 @@ def listing() -> None:
     show("Ten times the clips", f"{seconds[10_000] / seconds[1_000]:.1f} times as long (the limit is 15)")
 
 
+def affinity(verbs: int = 2_000, nouns: int = 20_000) -> None:
+    """Print the affinities of as many labels as are allowed. They are the best-linked words, which cost the most."""
+    index = KnowledgeGraph("embedded", home=extract_home()).knowledge().index
+    names = (index[term] for term in np.argsort(-index.degree(np.arange(len(index))), kind="stable"))
+    labels = [name for name in names if name.isascii() and name.isalpha() and not name.endswith("s")]
+    folder = scratch()
+    (folder / "verbs.txt").write_text("\n".join(labels[:verbs]))
+    (folder / "nouns.txt").write_text("\n".join(labels[:nouns]))
+    lists = ("--verbs", folder / "verbs.txt", "--nouns", folder / "nouns.txt")
+    for format in ("table", "csv", "json"):
+        command = (Path(sys.executable).with_name("kgtool"), "affinity", *lists, "--format", format)
+        timing = timed("sh", "-c", 'exec "$@" >/dev/null', "sh", *command)  # Gigabytes of output are not kept.
+        show(f"`affinity` of {verbs:,} verbs and {nouns:,} nouns, as {format}", f"{timing} (the limit is 4 GB)")
+
+
 if __name__ == "__main__":
-    run_parts(listing)
+    run_parts(listing, affinity)
