@@ -33,17 +33,34 @@ def vectors(words, *, prefix="", seed=0):
 
 
 def write_video(
-    path, pictures, *, fps=10, times_s=None, codec="libx264", options=None, container=None, rotation=0, pixels="yuv420p"
+    path,
+    pictures,
+    *,
+    fps=10,
+    times_s=None,
+    codec="libx264",
+    options=None,
+    container=None,
+    rotation=0,
+    mirrored=False,
+    pixels="yuv420p",
+    tags=None,
 ):
+    """The same file on any number of cores. `tags` are attributes of the encoder, such as `sample_aspect_ratio`."""
+    options = {"threads": "2"} | (options or {})
+    if codec == "libx265":  # It has a pool of threads of its own.
+        options["x265-params"] = "pools=1:log-level=none:" + options.get("x265-params", "")
     with av.open(str(path), "w", options=container or {}) as output:
-        stream = output.add_stream(codec, rate=fps, options=options or {})
+        stream = output.add_stream(codec, rate=fps, options=options)
         encoder = stream.codec_context
         encoder.height, encoder.width = pictures[0].shape[:2]
         encoder.pix_fmt = pixels
         if times_s is not None:
             encoder.time_base = Fraction(1, 1000)
-        if rotation:
-            stream.set_display_rotation(rotation)
+        for name, value in (tags or {}).items():
+            setattr(encoder, name, value)
+        if rotation or mirrored:
+            stream.set_display_rotation(rotation, hflip=mirrored)
         for number, picture in enumerate(pictures):
             frame = av.VideoFrame.from_ndarray(picture, format="rgb24")
             if times_s is not None:

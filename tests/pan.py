@@ -26,5 +26,4 @@ def write_pan(folder):
         lines.append(f"{number / FPS:.3f} {(x - left) / width:.4f} {(y - top) / height:.4f}\n")
     gaze = folder / "pan-gaze.txt"
     gaze.write_text("".join(lines))
-    options = {"crf": "26", "threads": "2"}  # Left to itself, the encoder's output depends on the number of cores.
-    return Recording(write_video(folder / "pan.mp4", pictures, fps=FPS, options=options), "pan", gaze)
+    return Recording(write_video(folder / "pan.mp4", pictures, fps=FPS, options={"crf": "26"}), "pan", gaze)
