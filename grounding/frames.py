@@ -13,7 +13,7 @@ from grounding.settings import PerceptionSettings
 from grounding.video.footage import Footage
 from grounding.video.groups import frame_groups
 from kgtool_support.arrays import Floats, Ints
-from kgtool_support.files import digest, file_digest
+from kgtool_support.files import digest
 from kgtool_support.progress import progress, read_ahead
 
 SAME_GAZE = 0.03
@@ -38,7 +38,7 @@ def observe_frames(
     frames = footage.frames_at(times_s)
     pairs = np.column_stack([frames, _frames_to_compare(footage, frames) if settings.hands else frames])
     source = digest(
-        file_digest(footage.path),
+        footage.identity,
         encoder.identity,
         settings.views,
         settings.resting_point,
@@ -71,7 +71,7 @@ def _encode_blocks(
 ) -> Iterator[Floats]:
     """Each block's rows. The next block is decoded, and its movement measured, while this one is encoded."""
     wanted = pairs[np.concatenate(blocks)]
-    short_side_px = needed_short_side_px(encoder, settings.views, footage.size)
+    short_side_px = needed_short_side_px(encoder, settings.views, footage.shown_size)
     pictures = frame_groups(footage, wanted, short_side_px, lambda picture: picture)
     intervals_s = np.ptp(footage.frame_times_s[wanted], axis=1)
     moments = (
@@ -83,7 +83,7 @@ def _encode_blocks(
         for block, batch in zip(blocks, batches, strict=True):
             shown, movements = zip(*batch, strict=True)
             changed, stand_in = _changed_pictures(shown, points[block], settings.unchanged)
-            scale = shown[0].width / footage.size[0]
+            scale = shown[0].width / footage.shown_size[0]
             rows = encode_frames(encoder, settings, [shown[index] for index in changed], points[block][changed], scale)
             yield np.hstack([rows[stand_in], movements], dtype=np.float16)
             bar.update(len(batch))

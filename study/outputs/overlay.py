@@ -17,6 +17,8 @@ from reasoning.timeline import Timeline
 MAX_SHORT_SIDE_PX = 720
 TIME_BASE = Fraction(1, 90_000)
 """MPEG's usual clock, which is fine enough to keep uneven frame times."""
+BT709 = 1
+"""The code of the standard colours. A player guesses those of an untagged video from its size."""
 STROKES_PER_SHORT_SIDE = 120
 """Everything drawn is sized in stroke widths, so that it looks the same at any resolution."""
 MIN_STROKE_PX = 2
@@ -38,12 +40,16 @@ def write_overlay(footage: Footage, gaze: Gaze | None, timeline: Timeline, file:
         encoder = stream.codec_context
         encoder.time_base = TIME_BASE
         encoder.thread_type = "FRAME"
+        encoder.colorspace = encoder.color_primaries = encoder.color_trc = BT709
         for index, picture in enumerate(progress(pictures, desc="Drawing", total=len(times_s))):
             if index == 0:
                 # H.264 stores colour at half the resolution, so both sides must be even.
                 encoder.width = picture.width - picture.width % 2
                 encoder.height = picture.height - picture.height % 2
             frame = av.VideoFrame.from_image(_annotated(picture, gaze_points[index], captions[index]))
+            frame = frame.reformat(
+                encoder.width, encoder.height, "yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG"
+            )
             frame.pts = round(times_s[index] / TIME_BASE)
             frame.time_base = TIME_BASE
             output.mux(stream.encode(frame))

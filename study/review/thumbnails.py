@@ -51,7 +51,7 @@ def thumbnails(footage: Footage, timeline: Timeline) -> list[Thumbnail | None]:
 
 
 def _nearest_key_frames(video: Video, frames: Ints) -> Ints:
-    key_frames = np.flatnonzero(np.isin(video.frame_pts, video.packet_pts[video.is_key]))
+    key_frames = video.key_frames
     midpoints = (key_frames[:-1] + key_frames[1:]) / 2
     return key_frames[np.searchsorted(midpoints, frames)]
 

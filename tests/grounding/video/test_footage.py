@@ -107,3 +107,23 @@ def test_a_frame_past_the_limit_is_refused(tmp_path):
     Image.new("1", (20_000, 2)).save(tmp_path / "wide.png")
     with pytest.raises(KgtoolError, match="past the limits"):
         open_footage(tmp_path / "wide.png")
+
+
+@pytest.mark.parametrize("name", ["v.mkv", "v.mp4", "v.ts"])
+def test_sound_that_runs_on_after_the_picture_is_no_sign_of_a_cut(tmp_path, caplog, name):
+    with av.open(str(tmp_path / name), "w") as output:
+        picture, sound = output.add_stream("libx264", rate=10, width=64, height=48), output.add_stream("aac", rate=8000)
+        for pixels in counting(10):
+            output.mux(picture.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 48000), np.float32), format="fltp", layout="mono")
+        silence.sample_rate, silence.pts = 8000, 0
+        output.mux([*picture.encode(), *sound.encode(silence), *sound.encode()])
+    assert open_footage(tmp_path / name).duration_s == pytest.approx(1)
+    assert "cut short" not in caplog.text
+
+
+def test_a_cut_is_noticed_in_a_file_with_no_frame_count(tmp_path, caplog):
+    path = write_video(tmp_path / "v.mkv", np.random.default_rng(0).integers(0, 255, (80, 48, 64, 3), np.uint8))
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 3])
+    open_footage(path)
+    assert "of 8.0 s" in caplog.text
