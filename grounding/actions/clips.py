@@ -10,7 +10,7 @@ from grounding.moments import Moments
 from grounding.video.footage import Footage
 from grounding.video.groups import frame_groups
 from kgtool_support.arrays import Floats, Ints
-from kgtool_support.files import digest, file_digest
+from kgtool_support.files import digest
 from kgtool_support.progress import progress, read_ahead
 
 MARGIN_S = 0.15
@@ -22,7 +22,7 @@ LONGEST_ACTION_S = 8.0
 def encode_clips(encoder: VideoEncoder, cache: EmbeddingCache, footage: Footage, times_s: Floats) -> Floats:
     """The encoder's row for each row of frame times. There must be at least one; they may repeat, in any order."""
     clips, clip_of = np.unique(footage.frames_at(times_s), axis=0, return_inverse=True)
-    source = digest(file_digest(footage.path), encoder.cache_key)
+    source = digest(footage.identity, encoder.cache_key(cache))
     keys = [digest(source, frames.tolist()) for frames in clips]
     return cache.rows(keys, lambda missing: _encoded(encoder, footage, clips[missing]))[clip_of]
 

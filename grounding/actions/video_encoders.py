@@ -15,6 +15,8 @@ from PIL import Image, ImageOps
 
 from grounding.actions.motion_classes import motion_of
 from grounding.actions.moving_patches import moving_patches
+from grounding.cache import EmbeddingCache
+from grounding.devices import precision_used
 from grounding.evidence import Motion
 from grounding.hub import model_files
 from kgtool_support.arrays import Floats
@@ -41,8 +43,7 @@ class VideoEncoder(ABC):
     short_side_px: int
     """How large the frames that it is given must be."""
 
-    @property
-    def cache_key(self) -> str:
+    def cache_key(self, cache: EmbeddingCache) -> str:
         """Names its rows in the cache."""
         return self.identity
 
@@ -81,6 +82,7 @@ class VJepa2Encoder(VideoEncoder):
     def __init__(self, *, device: str = "auto", precision: str = "auto") -> None:
         self.patches = WINDOW_PATCHES
         """How many of a frame's 120 patches it looks at."""
+        self._device = device
         self._precision = precision
         self._load_network = cache(partial(self._network, device))
 
@@ -90,9 +92,8 @@ class VJepa2Encoder(VideoEncoder):
         encoder.patches = ACTION_PATCHES
         return encoder
 
-    @property
-    def cache_key(self) -> str:
-        return f"{self.identity} {self._precision} {self.patches}"
+    def cache_key(self, cache: EmbeddingCache) -> str:
+        return f"{self.identity} {precision_used(self._precision, self._device, cache)} {self.patches}"
 
     @cached_property
     def motions(self) -> tuple[Motion, ...]:

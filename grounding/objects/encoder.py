@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from grounding.cache import EmbeddingCache
+from grounding.devices import precision_used
 from grounding.settings import PerceptionSettings
 from kgtool_support.arrays import Floats, unit_rows
 from kgtool_support.files import digest
@@ -29,11 +30,16 @@ class ImageEncoder:
 
     def __init__(self, settings: PerceptionSettings, cache: EmbeddingCache, *, device: str = "auto") -> None:
         self.cache = cache
-        self.identity = digest(settings.model, settings.pretrained, settings.precision, _local_versions(settings.model))
-        """Names the model in the cache's keys."""
         self._settings = settings
         self._device = device
         self._texts: dict[str, Floats] = {}
+
+    @cached_property
+    def identity(self) -> str:
+        """Names the model, and the precision that it runs in here, in the cache's keys."""
+        settings = self._settings
+        precision = precision_used(settings.precision, self._device, self.cache)
+        return digest(settings.model, settings.pretrained, precision, _local_versions(settings.model))
 
     @cached_property
     def model(self) -> ImageTextModel:
