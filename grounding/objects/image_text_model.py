@@ -12,7 +12,7 @@ from PIL import Image
 from torch.nn.functional import linear, normalize
 
 from grounding.devices import choose_device, choose_precision
-from grounding.objects.weights import load_model, weights_folder
+from grounding.objects.weights import load_model, load_tokenizer, weights_folder
 from kgtool_support.arrays import Floats
 
 
@@ -56,7 +56,7 @@ class ImageTextModel:
     @cached_property
     def tokenizer(self) -> Any:
         """The model's own tokenizer, which takes a list of texts to a padded tensor."""
-        return open_clip.get_tokenizer(f"local-dir:{self._folder}")
+        return load_tokenizer(self._folder)
 
     def autocast(self) -> AbstractContextManager:
         """A scope in which the network runs in the chosen precision."""

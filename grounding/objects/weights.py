@@ -15,6 +15,8 @@ from kgtool_support.errors import KgtoolError
 
 CONFIG_FILE = "open_clip_config.json"
 WEIGHT_FILES = ("open_clip_model.safetensors", "open_clip_pytorch_model.bin")
+MIN_TOKENS = 100
+"""From a folder with no vocabulary, transformers can build a tokenizer that has only its few special tokens."""
 
 
 def weights_folder(model: str, pretrained: str) -> Path:
@@ -67,3 +69,18 @@ def load_model(folder: Path) -> Any:
         raise KgtoolError(
             f"{folder}: the weights cannot be loaded ({str(error)[:200]}). Download them again."
         ) from None
+
+
+def load_tokenizer(folder: Path) -> Any:
+    """The tokenizer of the model in a folder. If its files are missing or damaged, that raises `KgtoolError`."""
+    fault = KgtoolError(
+        f"{folder}: the tokenizer's files are missing or damaged. Copy tokenizer.json, tokenizer_config.json and "
+        "special_tokens_map.json there from the model's repository."
+    )
+    try:
+        tokenizer = open_clip.get_tokenizer(f"local-dir:{folder}")
+    except Exception as error:  # transformers and tokenizers raise many kinds, the plain one too.
+        raise fault from error
+    if isinstance(tokenizer, open_clip.tokenizer.HFTokenizer) and len(tokenizer.tokenizer) < MIN_TOKENS:
+        raise fault
+    return tokenizer
