@@ -5,4 +5,7 @@
 
 import lazy_loader
 
+from kgtool_support.threads import shorten_spinning
+
+shorten_spinning()
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
