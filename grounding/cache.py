@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from kgtool_support.errors import KgtoolError, notices
-from kgtool_support.files import locked
+from kgtool_support.files import is_writable, locked
 
 DEFAULT_LIMIT_GB = 4.0
 SCHEMA = """
@@ -99,7 +99,7 @@ class EmbeddingCache:
     def _database(self) -> Iterator[sqlite3.Connection]:
         """One transaction. A damaged file is deleted, and one in a read-only folder can still be read."""
         self._file.parent.mkdir(parents=True, exist_ok=True)
-        if not os.access(self._file.parent, os.W_OK):
+        if not is_writable(self._file.parent):
             with closing(sqlite3.connect(f"{self._file.absolute().as_uri()}?mode=ro", uri=True)) as database:
                 yield database
             return
