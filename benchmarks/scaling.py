@@ -5,12 +5,13 @@ Arguments: the names of the parts to run; by default, all.
 
 import sys
 import timeit
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import extract_home, run_parts, scratch, show, timed
+from benchmarks.common import DATA, cold_home, extract_home, kgtool, run_parts, scratch, show, timed, words
 from kg import KnowledgeGraph
 from study import find_recordings
 
@@ -46,5 +47,23 @@ def affinity(verbs: int = 2_000, nouns: int = 20_000) -> None:
         show(f"`affinity` of {verbs:,} verbs and {nouns:,} nouns, as {format}", f"{timing} (the limit is 4 GB)")
 
 
+def two_at_once() -> None:
+    """Run `infer` alone, and then twice at once, each time in a home of its own with nothing cached.
+
+    Set `OMP_WAIT_POLICY` or `GOMP_SPINCOUNT` to time another way for idle threads to wait.
+    """
+    arguments = ["infer", DATA / "gtea/S2_Cheese_C1.mp4", *words("gtea")]
+
+    def slowest_of(processes: int) -> float:
+        homes = [cold_home() for _ in range(processes)]
+        with ThreadPoolExecutor(processes) as pool:
+            return max(pool.map(lambda home: kgtool(home, *arguments).seconds, homes))
+
+    alone = min(slowest_of(1), slowest_of(1))  # The first may have to read the weights from disk.
+    together = slowest_of(2)
+    show("One infer", f"{alone:.1f} s")
+    show("Two at once", f"{together:.1f} s", f"{together / alone:.2f} times as long (on two cores, the limit is 2.2)")
+
+
 if __name__ == "__main__":
-    run_parts(listing, affinity)
+    run_parts(listing, affinity, two_at_once)
