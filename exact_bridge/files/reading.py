@@ -146,11 +146,14 @@ def _decode(path: Path, options: EventOptions) -> Decoded:
 
 def _checked_pieces(path: Path, pieces: Iterator[Piece], size: Size) -> Iterator[Piece]:
     latest_us = np.iinfo(np.int64).min
+    count = 0
     with _explaining_errors(path):
         for piece in pieces:
             if not len(piece.t_us):
                 continue
+            _check_complete(piece, count)
             _check_values(piece, size)
+            count += len(piece.t_us)
             t_us = _ordered_times(piece.t_us, latest_us)
             latest_us = t_us[-1]
             yield Piece(t_us, piece.x.astype(np.uint16), piece.y.astype(np.uint16), piece.polarity > 0)
@@ -175,9 +178,13 @@ def _explaining_errors(path: Path) -> Iterator[None]:
         raise KgtoolError(f"{path}: its events cannot be read: {error}.") from None
 
 
+def _check_complete(piece: Piece, events_before: int) -> None:
+    for name, column in zip("txyp", piece, strict=True):
+        if column.dtype.kind == "f" and not np.isfinite(column).all():
+            raise ValueError(f"event {events_before + int(np.isfinite(column).argmin()) + 1:,} has no {name}")
+
+
 def _check_values(piece: Piece, size: Size) -> None:
-    if not all(np.isfinite(column).all() for column in piece):
-        raise ValueError("an event lacks a value, as if the file were cut short")
     if max(-float(piece.t_us.min()), float(piece.t_us.max())) >= MAX_TIME_US:
         raise ValueError("its times are too large for any clock")
     width, height = size

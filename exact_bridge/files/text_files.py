@@ -17,13 +17,15 @@ from exact_bridge.files.columns import (
     named_unit,
     unclear_columns,
 )
-from exact_bridge.files.decoding import PIECE_EVENTS, Decoded, size_in_text
+from exact_bridge.files.decoding import PIECE_EVENTS, AmbiguousFileError, Decoded, size_in_text
 from exact_bridge.files.formats import EventOptions
-from kgtool_support.tables import Table, split_line, text_lines
+from kgtool_support.tables import Table, parse_number, split_line, text_lines
 
 FAERY_HEADER = re.compile(r"x@(\d+)\W+y@(\d+)")
 SIZE_LINE = re.compile(r"^(\d+)[ \t,;]+(\d+)\s*\Z", re.MULTILINE)
 """E2VID's files, among others, give the width and the height on the line above the events."""
+GROUPED_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+SAMPLED_ROWS = 1000
 
 
 def decode_text(path: Path, options: EventOptions) -> Decoded:
@@ -32,25 +34,47 @@ def decode_text(path: Path, options: EventOptions) -> Decoded:
     if table is None or len(table.columns) < len(COLUMN_KEYS):
         raise ValueError("it is not a video, an image, or a table of events with the columns t, x, y and p")
     size = _stated_size(table)
-    if not options.columns:
-        if names := named_columns(table.columns):
-            batches = (list(matrix.T) for matrix in _matrices(table, names))
-            return Decoded(size, column_pieces(batches, options.time_unit or named_unit(names[0])))
-        if table.has_unknown_header:
-            raise unclear_columns("it is not a video or an image, and its header does not name t, x, y and p")
+    names = None if options.columns else named_columns(table.columns)
+    unit = options.time_unit or (named_unit(names[0]) if names else None)
+    if not options.time_unit and unit != "s":
+        _check_points(table, names or table.columns)
+    if names:
+        return Decoded(size, column_pieces((list(matrix.T) for matrix in _matrices(table, names)), unit))
+    if table.has_unknown_header and not options.columns:
+        raise unclear_columns("it is not a video or an image, and its header does not name t, x, y and p")
     return Decoded(size, matrix_pieces(_matrices(table, table.columns), options))
 
 
 def _headless(path: Path) -> Table | None:
-    """Return the table of numbers in a file. If its first row is a size, the events are the rows below that."""
+    """Return the table of numbers in a file, if it has one."""
     table = Table.headless(path)
-    if table is None or len(table.columns) != 2:
-        return table
-    *preamble, next_row = islice(text_lines(path, table.sheet), len(table.preamble) + 2)
+    if table is None:
+        return None
+    if len(table.columns) == 2:
+        return _below_size(table)
+    above = split_line(table.preamble[-1], table.separator) if table.preamble else []
+    is_damaged_row = len(above) == len(table.columns) and sum(parse_number(cell) is None for cell in above) == 1
+    # As a row, it is refused with its line number. As a title, it would be dropped without a word.
+    return replace(table, preamble=table.preamble[:-1]) if is_damaged_row else table
+
+
+def _below_size(table: Table) -> Table:
+    """If a table's first row is a width and a height, return the table of events below it."""
+    *preamble, next_row = islice(text_lines(table.path, table.sheet), len(table.preamble) + 2)
     cells = split_line(next_row, table.separator)
     if len(cells) == len(COLUMN_KEYS) and SIZE_LINE.search("".join(preamble)):
         return replace(table, columns=("1", "2", "3", "4"), preamble=tuple(preamble))
     return table
+
+
+def _check_points(table: Table, names: Sequence[str]) -> None:
+    """Raise `AmbiguousFileError` if every point may mark thousands, as it does where cells are parted by semicolons."""
+    if table.separator != ";":
+        return
+    pointed = [cell for _, cells in islice(table.rows(*names), SAMPLED_ROWS) for cell in cells if "." in cell]
+    if pointed and all(map(GROUPED_THOUSANDS.fullmatch, pointed)):
+        cause = f"the point in {pointed[0]} may mark thousands. If it does, save the table without such marks"
+        raise AmbiguousFileError(cause, option="--time-unit", values="s, ms, us or ns, if it marks decimals")
 
 
 def _matrices(table: Table, names: Sequence[str]) -> Iterator[np.ndarray]:

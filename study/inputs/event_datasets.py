@@ -1,6 +1,5 @@
 """Manifests from the folders of public event-camera data sets."""
 
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,7 +10,7 @@ from typing import Literal
 from exact_bridge.files.formats import CAMERA_SUFFIXES
 from exact_bridge.files.reading import open_events
 from grounding.evidence import Span
-from kgtool_support.errors import KgtoolError
+from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath, input_file
 from kgtool_support.tables import Table
 from study.inputs.event_lists import class_names, listed_files
@@ -50,7 +49,7 @@ def event_rows(
         raise KgtoolError(f"{folder}: none of its recordings has a label.")
     labels = {row.label: row.label for row in rows}
     if layout == "dvs128-gesture":
-        labels |= {class_id: name for class_id, name in _gesture_names(folder).items() if class_id in labels}
+        labels = _gesture_labels(folder, list(labels))
     if names:
         labels = class_names(input_file(names), labels, first_number=1 if layout in COUNTED_FROM_ONE else 0)
     return [replace(row, label=labels[row.label]) for row in rows]
@@ -96,28 +95,38 @@ def _gesture_rows(files: list[Path]) -> Iterator[ManifestRow]:
             raise KgtoolError(f"{labels_file}: it needs the columns class, startTime_usec and endTime_usec.")
         origin_us = open_events(path).start_us
         for line, cells in table.rows(*GESTURE_COLUMNS):
-            numbers = [table.number(line, name, cell) for name, cell in zip(GESTURE_COLUMNS, cells, strict=True)]
-            class_number, start_us, end_us = numbers
-            if any(map(math.isnan, numbers)):
-                raise table.error(line, "it lacks a class, a start or an end.")
+            class_number, start_us, end_us = (
+                _whole_number(table, line, column, cell) for column, cell in zip(GESTURE_COLUMNS, cells, strict=True)
+            )
             yield ManifestRow(
                 path=path,
                 name=path.name,
                 span=Span(start_s=max(0, start_us - origin_us) / 1e6, end_s=max(0, end_us - origin_us) / 1e6),
-                label=f"{class_number:g}",
+                label=str(class_number),
                 subject=path.stem.split("_")[0],
             )
 
 
-def _gesture_names(folder: Path) -> dict[str, str]:
-    """Each class number's name, from `gesture_mapping.csv`. There are none if that file is missing."""
+def _gesture_labels(folder: Path, class_ids: list[str]) -> dict[str, str]:
+    """Each class's name in `gesture_mapping.csv`, or its number if there is no such file."""
     mapping_file = next(folder.rglob("gesture_mapping.csv"), None)
     if mapping_file is None:
-        return {}
+        return {class_id: class_id for class_id in class_ids}
     table = Table.find(mapping_file, {"action", "label"}.issubset)
     if table is None:
         raise KgtoolError(f"{mapping_file}: it needs the columns action and label.")
-    return {
-        f"{table.number(line, 'label', class_id):g}": action.replace("_", " ")
-        for line, (action, class_id) in table.rows("action", "label")
+    names = {
+        str(_whole_number(table, line, "label", number)): action.replace("_", " ")
+        for line, (action, number) in table.rows("action", "label")
     }
+    if unnamed := [class_id for class_id in class_ids if not names.get(class_id)]:
+        notices.warning("%s has no name for class %s, which keeps its number.", mapping_file, ", ".join(unnamed))
+    return {class_id: names.get(class_id) or class_id for class_id in class_ids}
+
+
+def _whole_number(table: Table, line: int, column: str, cell: str) -> int:
+    """Three digits after a point are refused, since that is how some spreadsheets mark thousands."""
+    value = table.number(line, column, cell)
+    if not value.is_integer() or re.search(r"\.\d{3}$", cell):
+        raise table.error(line, f"{column} is {cell[:40]!r}. Write a whole number, with no mark for thousands.")
+    return int(value)

@@ -90,3 +90,11 @@ def test_names_are_read_either_way_round(hardvs, write, names):
 def test_names_that_cannot_apply_are_refused(hardvs, write, names, cause):
     with pytest.raises(KgtoolError, match=cause):
         event_rows("hardvs", hardvs, names=write("names.json", names))
+
+
+@pytest.mark.parametrize("row", ["2;1.000;2.000", "2;;2000"])
+def test_a_gestures_times_are_whole_microseconds(write, tmp_path, row):
+    write("g/user01_led.aedat", DAVIS + bytes(8))
+    write("g/user01_led_labels.csv", f"class;startTime_usec;endTime_usec\n{row}\n")
+    with pytest.raises(KgtoolError, match="line 2: starttime_usec"):
+        event_rows("dvs128-gesture", tmp_path / "g")
