@@ -35,6 +35,10 @@ class Column:
     verbatim: bool = False
     """Whether `NA` and the like are text here, as a person's initials are, and not an empty cell."""
 
+    def is_headed(self, key: str) -> bool:
+        """Return whether a heading with this key plainly means the column."""
+        return key == self.name or any(re.fullmatch(pattern, key) for pattern in self.spellings)
+
 
 ROW_FILTER = Column(
     "",
@@ -131,4 +135,4 @@ def _warn_of_rows_above(table: Table) -> None:
     for line, text in table.title:
         cells = split_line(text, table.separator)
         if len(cells) == len(table.columns) and sum(map(bool, cells)) > max(1, len(cells) // 2):
-            notices.warning("%s", table.error(line, "this looks like a row, but is above the header, and left out."))
+            notices.warning("%s: this looks like a row, but is above the header, and left out.", table.place(line))

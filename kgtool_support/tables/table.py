@@ -171,8 +171,11 @@ class Table:
 
     def error(self, line: int, cause: str) -> KgtoolError:
         """Return, for the caller to raise, an error that names this file and a line of it."""
-        place = f"sheet {self.sheet!r}, row" if self.sheet else "line"
-        return KgtoolError(f"{self.path}, {place} {line}: {cause}")
+        return KgtoolError(f"{self.place(line)}: {cause}")
+
+    def place(self, line: int) -> str:
+        """Return how a message names a line of this file, or a row of this sheet."""
+        return f"{self.path}, sheet {self.sheet!r}, row {line}" if self.sheet else f"{self.path}, line {line}"
 
     def _padded_rows(self) -> Iterator[tuple[int, list[str]]]:
         """Yield the rows, each with an empty cell past its last column: the cell of every absent one."""
@@ -202,7 +205,7 @@ class Table:
         else:
             return False
         if might_be_row:
-            notices.warning("%s", self.error(line, f"{first[:40]!r} is taken for a comment, and left out."))
+            notices.warning("%s: %r is taken for a comment, and left out.", self.place(line), first[:40])
         return True
 
     def _float(self, line: int, column: str, cell: str) -> float:

@@ -4,11 +4,17 @@ import csv
 import datetime
 import io
 import zipfile
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from kgtool_support.errors import KgtoolError
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 """How a zip archive (.xlsx, .ods) and a compound file (.xls) begin."""
@@ -40,17 +46,33 @@ def _read_sheets(path: Path, *_version: int) -> dict[str, list[str]]:
         if _unpacked_bytes(path) > MAX_WORKBOOK_BYTES:
             raise KgtoolError(f"{path}: it unpacks to more than {MAX_WORKBOOK_BYTES >> 30} GB. Save the sheet as CSV.")
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-            sheets = [
-                workbook.get_sheet_by_name(sheet.name)
+            visible = [
+                sheet.name
                 for sheet in workbook.sheets_metadata
                 if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
             ]
+            sheets = [workbook.get_sheet_by_name(name, load_merged_cells=True) for name in visible]
     except (CalamineError, zipfile.BadZipFile) as error:
         cause = f"this is a binary file, and no workbook that can be opened ({error})"
         raise KgtoolError(f"{path}: {cause}. Save the table as CSV, or as .xlsx with no password.") from None
-    return {
-        sheet.name: [_line(row) for row in sheet.iter_rows(preserve_errors=True)] for sheet in sheets if sheet.start
-    }
+    return {sheet.name: [_line(row) for row in _rows(sheet)] for sheet in sheets if sheet.start}
+
+
+def _rows(sheet: "CalamineSheet") -> Iterator[list[Any]]:
+    """Yield the rows from the first, from the first column in use. A cell merged downwards is in each of its rows."""
+    from python_calamine import MergedCellsNotSupported
+
+    first_column = sheet.start[1] if sheet.start else 0
+    continued = defaultdict(list)
+    with suppress(MergedCellsNotSupported):
+        for (top, column), (bottom, _) in sheet.merged_cell_ranges:
+            for number in range(top + 1, min(bottom + 1, sheet.total_height + 1)):
+                continued[number].append(column - first_column)
+    above: list[Any] = []
+    for number, row in enumerate(sheet.iter_rows(preserve_errors=True)):
+        merged = continued.get(number, ())
+        above = [above[index] if index in merged else value for index, value in enumerate(row)]
+        yield above
 
 
 def _unpacked_bytes(path: Path) -> int:

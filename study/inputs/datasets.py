@@ -10,7 +10,7 @@ from grounding.evidence import Span
 from grounding.video.footage import VIDEO_SUFFIXES
 from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath, input_file
-from kgtool_support.tables import Table, text_lines
+from kgtool_support.tables import Table, parse_seconds, text_lines
 from study.inputs.manifest import ManifestRow
 
 DataSet = Literal["gtea-gaze", "gtea-gaze-plus", "egtea", "charades-ego", "epic-kitchens"]
@@ -172,13 +172,10 @@ def _epic_classes(path: Path) -> dict[str, str]:
 
 
 def _seconds(timestamp: str) -> float:
-    """A time written as HH:MM:SS.ss, in seconds.
-
-    >>> _seconds("01:02:03.5")
-    3723.5
-    """
-    fields = reversed(timestamp.split(":"))
-    return sum(60**power * float(field) for power, field in enumerate(fields))
+    seconds = parse_seconds(timestamp)
+    if seconds is None:
+        raise ValueError(f"{timestamp!r} is not a time such as 00:01:02.50")
+    return seconds
 
 
 def _csv_rows(path: Path, *columns: str) -> Iterator[list[str]]:

@@ -1,0 +1,90 @@
+"""A manifest's rows, and the recordings that they describe."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from grounding.evidence import Recording, Span
+from grounding.gaze import GazeOptions
+from kgtool_support.errors import KgtoolError
+
+
+@dataclass(frozen=True)
+class ManifestRow:
+    """A recording, or a stretch of one, with whatever labels it has. An empty label means that nobody has said."""
+
+    path: Path
+    name: str
+    """What results call the file. In a manifest that was read, it is the `file` cell as written."""
+    span: Span = field(default_factory=Span)
+    gaze: Path | None = None
+    verb: str = ""
+    noun: str = ""
+    other_nouns: tuple[str, ...] = ()
+    label: str = ""
+    """The name or class id of the whole activity, where it is not given as a verb and a noun."""
+    subject: str = ""
+    reviewed: tuple[float, float] | None = None
+    """The start and end, in seconds, of what a person has gone through. Time in it that no row covers is idle."""
+    coder: str = ""
+    """Who gave the label."""
+    gaze_options: GazeOptions = field(default_factory=GazeOptions)
+    """How to read the gaze file. A field that is not at its default overrides the one given for the whole run."""
+    stated_gaze_options: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
+    """The fields of `gaze_options` that override even at their default, as an offset written as 0 does."""
+
+    @property
+    def gaze_overrides(self) -> dict[str, Any]:
+        """The gaze options that this row sets, by field."""
+        defaults = vars(GazeOptions())
+        options = vars(self.gaze_options).items()
+        return {name: value for name, value in options if value != defaults[name] or name in self.stated_gaze_options}
+
+
+def recordings_of(
+    rows: Sequence[ManifestRow], options: GazeOptions | None = None
+) -> tuple[list[Recording], list[list[int]]]:
+    """One recording for each file, in order of first mention, and for each recording the indices of its rows.
+
+    A gaze file or a gaze option that one row gives serves the whole recording, and overrides `options`. Raises
+    `KgtoolError` if its rows give different ones.
+    """
+    indices_by_path: dict[Path, list[int]] = {}
+    for index, row in enumerate(rows):
+        indices_by_path.setdefault(row.path, []).append(index)
+    row_indices = list(indices_by_path.values())
+    recordings = [_recording([rows[index] for index in indices], options or GazeOptions()) for indices in row_indices]
+    return recordings, row_indices
+
+
+def untrimmed(recordings: Iterable[Recording]) -> list[Recording]:
+    """Copies of the recordings without their spans, so that kgtool finds the segments itself."""
+    return [replace(recording, spans=()) for recording in recordings]
+
+
+def _recording(rows: Sequence[ManifestRow], options: GazeOptions) -> Recording:
+    """The recording that some rows of one file describe."""
+    first = rows[0]
+    gaze_files = {row.gaze for row in rows if row.gaze is not None}
+    if len(gaze_files) > 1:
+        raise KgtoolError(
+            f"{first.path}: its rows in the manifest name {len(gaze_files)} different gaze files. Keep one."
+        )
+    return Recording(
+        path=first.path,
+        name=first.name,
+        gaze=next(iter(gaze_files), None),
+        gaze_options=replace(options, **_gaze_overrides(rows)),
+        spans=tuple(row.span for row in rows),
+    )
+
+
+def _gaze_overrides(rows: Sequence[ManifestRow]) -> dict[str, Any]:
+    overrides: dict[str, Any] = {}
+    for row in rows:
+        for name, value in row.gaze_overrides.items():
+            if overrides.setdefault(name, value) != value:
+                both = f"both {overrides[name]} and {value}"
+                raise KgtoolError(f"{row.path}: its rows in the manifest give gaze_{name} as {both}. Keep one.")
+    return overrides
