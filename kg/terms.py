@@ -12,6 +12,19 @@ from typing import Literal
 PartOfSpeech = Literal["verb", "noun"]
 
 ARTICLES = frozenset({"a", "an", "the"})
+TYPESET_MARKS = str.maketrans("\u2010\u2013\u2014\u2212\u2018\u2019\u201c\u201d", "----''\"\"", "\u00ad\u200b\ufeff")
+"""The dashes and quotes that word processors put in place of plain ones, and the characters that cannot be seen."""
+NOT_A_LETTER = re.compile(r"_|(?!(?<=[^\W_])'[^\W_])[^\w\s]")
+"""An apostrophe within a word counts as a letter."""
+WORD_BREAK = re.compile(
+    r"""
+    [_;!?"()\[\]{}]
+    | (?<=[^\W\d])[.,] | [.,](?!\d)  # But not the point in 1.5 or .5.
+    | (?<=[^\s(\[])-+(?=\w) | (?:^|(?<=\s))-+(?=\s+\w)  # But not the sign in A- or -20.
+    """,
+    re.VERBOSE,
+)
+SPACE_BY_SIGN = re.compile(r" (?=[+%&°=<>]|-$)|(?<=[+&=<>#]) ")
 PLURAL_ENDINGS = (("ies", "y"), ("ves", "f"), ("ves", "fe"), ("s", ""), ("es", ""))
 """Each plural ending, with the singular ending that it may have replaced."""
 IRREGULAR_PARTICIPLES = {
@@ -24,23 +37,44 @@ IRREGULAR_PARTICIPLES = {
 def readings(label: str) -> list[str]:
     """Return what a label says in plain words: one phrase for each side of a slash that has any words.
 
-    >>> readings("Turn-On"), readings("board:chopping"), readings("inspect/read")
-    (['turn on'], ['chopping board'], ['inspect', 'read'])
+    >>> readings("Turn-On"), readings("board:chopping"), readings("inspect/read"), readings("tube A+")
+    (['turn on'], ['chopping board'], ['inspect', 'read'], ['tube a'])
     """
-    phrases = []
-    for side in unicodedata.normalize("NFKC", label).casefold().split("/"):
-        head, *modifiers = side.split(":")
-        if words := re.findall(r"[^\W_]+(?:'[^\W_]+)*", " ".join([*modifiers, head])):
-            phrases.append(" ".join(words))
-    return phrases
+    phrases = (" ".join(NOT_A_LETTER.sub(_mark_or_space, side).split()) for side in _sides(label.casefold()))
+    return [phrase for phrase in phrases if phrase]
+
+
+def wordings(label: str) -> list[str]:
+    """Return a label's `readings` with the signs that tell it from others. Only what parts its words is dropped.
+
+    >>> wordings("Turn-On"), wordings("tube A-"), wordings("(1.5 ml)/50%")
+    (['turn on'], ['tube a-'], ['1.5 ml', '50%'])
+    """
+    phrases = (" ".join(WORD_BREAK.sub(" ", side).split()) for side in _sides(label))
+    return [phrase for phrase in phrases if phrase]
 
 
 def label_key(label: str) -> str:
-    """Return a key that is equal for labels that differ only in case and punctuation.
+    """Return a key that is equal for labels that differ only in case and in how their words are parted.
 
     A label with no words, such as "?", is its own key.
+
+    >>> label_key("Tube_A +") == label_key("tube a+") != label_key("tube a-")
+    True
     """
-    return "/".join(readings(label)) or label.strip()
+    return SPACE_BY_SIGN.sub("", "/".join(wordings(label))) or label.strip()
+
+
+def _sides(label: str) -> Iterator[str]:
+    """Yield each side of a label's slashes in lower case, with `board:chopping` turned round."""
+    for side in unicodedata.normalize("NFKC", label).lower().translate(TYPESET_MARKS).split("/"):
+        head, *modifiers = side.split(":")
+        yield " ".join([*modifiers, head])
+
+
+def _mark_or_space(match: re.Match[str]) -> str:
+    """Keep a combining mark, which is a vowel in Hindi and Thai, though `re` does not count it as a letter."""
+    return match[0] if unicodedata.category(match[0]).startswith("M") else " "
 
 
 def to_term(phrase: str) -> str:
