@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from kg.terms import PartOfSpeech, readings
+from kg.terms import PartOfSpeech, wordings
 from kgtool_support.errors import KgtoolError
 
 MAX_LABELS: dict[PartOfSpeech, int] = {"verb": 2_000, "noun": 20_000}
@@ -19,7 +19,9 @@ class Meaning:
     """What a label stands for, where its own words would mislead."""
 
     description: str = ""
+    """A prompt, which the encoder gets as it is written, in place of those made from the label's own words."""
     synonyms: tuple[str, ...] = ()
+    """Other words for it, which are put in prompts and looked up in the graph as the label is."""
 
 
 @dataclass(frozen=True)
@@ -51,18 +53,19 @@ class Vocabulary:
         return self.verbs if part == "verb" else self.nouns
 
     def phrases(self, part: PartOfSpeech) -> list[list[str]]:
-        """For each label, the ways of saying it in a prompt: its description or its own words, then its synonyms."""
+        """For each label, the ways of saying it: its description or its own words, then its synonyms."""
         return [
-            [meaning.description or " or ".join(readings(label)) or label, *meaning.synonyms]
+            [meaning.description or " or ".join(wordings(label)) or label, *meaning.synonyms]
             for label, meaning in self._with_meanings(part)
         ]
 
+    def descriptions(self, part: PartOfSpeech) -> list[str]:
+        """Each label's description, which is empty if it has none."""
+        return [meaning.description for _, meaning in self._with_meanings(part)]
+
     def lookups(self, part: PartOfSpeech) -> list[str]:
-        """Each label with its other wordings, joined by slashes, for the graph to resolve."""
-        return [
-            "/".join(filter(None, (label, meaning.description, *meaning.synonyms)))
-            for label, meaning in self._with_meanings(part)
-        ]
+        """Each label with its synonyms, joined by slashes, for the graph to resolve. A description is no term."""
+        return ["/".join(filter(None, (label, *meaning.synonyms))) for label, meaning in self._with_meanings(part)]
 
     def _with_meanings(self, part: PartOfSpeech) -> list[tuple[str, Meaning]]:
         return [(label, self.meanings.get((part, label), Meaning())) for label in self.labels(part)]

@@ -1,5 +1,6 @@
 """From embeddings of moments to scores for labels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,8 +8,8 @@ import numpy as np
 from grounding.evidence import Query
 from grounding.objects.encoder import LOGIT_SCALE, ImageEncoder
 from grounding.settings import PerceptionSettings
-from grounding.vocabulary import NO_OBJECT
-from kg.terms import gerund
+from grounding.vocabulary import Vocabulary
+from kg.terms import PartOfSpeech, gerund
 from kgtool_support.arrays import Floats, Ints
 
 SHORTLIST_NOUNS = 12
@@ -42,6 +43,23 @@ def doing(phrase: str) -> str:
     return " or ".join(map(gerund, phrase.split(" or ")))
 
 
+def label_prompts(vocabulary: Vocabulary, part: PartOfSpeech, templates: Sequence[str]) -> list[list[str]]:
+    """The prompts of each verb or noun: its description as written, and its other phrases in every template."""
+    prompts = []
+    for description, phrases in zip(vocabulary.descriptions(part), vocabulary.phrases(part), strict=True):
+        as_written = [description] if description else []
+        words = [doing(phrase) if part == "verb" else phrase or "nothing" for phrase in phrases[len(as_written) :]]
+        prompts.append(as_written + [template.format(word) for template in templates for word in words])
+    return prompts
+
+
+def label_vectors(
+    encoder: ImageEncoder, vocabulary: Vocabulary, part: PartOfSpeech, templates: Sequence[str]
+) -> Floats:
+    """For each verb or noun, the mean direction of its `label_prompts`."""
+    return encoder.prompts(["{}"], label_prompts(vocabulary, part, templates))
+
+
 class PromptScorer:
     """Scores embeddings against one query's prompts. Pairs can number millions, so only the likeliest are encoded."""
 
@@ -49,12 +67,12 @@ class PromptScorer:
         self.query = query
         self._encoder = encoder
         self._settings = settings
-        self._verb_phrases = [[doing(phrase) for phrase in phrases] for phrases in query.vocabulary.phrases("verb")]
+        self._verb_phrases = query.vocabulary.phrases("verb")
+        self._verb_descriptions = query.vocabulary.descriptions("verb")
         self._noun_phrases = query.vocabulary.phrases("noun")
-        spoken_nouns = [["nothing"] if phrases == [NO_OBJECT] else phrases for phrases in self._noun_phrases]
-        self._nouns = encoder.prompts(settings.noun_prompts, spoken_nouns)
+        self._nouns = label_vectors(encoder, query.vocabulary, "noun", settings.noun_prompts)
         if settings.verb_prompts:
-            self._verbs = encoder.prompts(settings.verb_prompts, self._verb_phrases)
+            self._verbs = label_vectors(encoder, query.vocabulary, "verb", settings.verb_prompts)
         else:
             self._verbs = np.zeros((len(self._verb_phrases), self._nouns.shape[1]), np.float32)
         concepts = [[name] for name in query.concepts]
@@ -93,4 +111,8 @@ class PromptScorer:
         return verb * len(self._nouns) + np.take_along_axis(best_nouns, noun_rank, 1)
 
     def _pair_prompt(self, verb: int, noun: int) -> str:
-        return self._settings.pair_prompt.format(self._verb_phrases[verb][0], self._noun_phrases[noun][0]).strip()
+        """A verb's description may be a whole sentence, which no template fits, so the noun just follows it."""
+        thing = self._noun_phrases[noun][0]
+        if description := self._verb_descriptions[verb]:
+            return ", ".join(filter(None, (description, thing)))
+        return self._settings.pair_prompt.format(doing(self._verb_phrases[verb][0]), thing).strip()

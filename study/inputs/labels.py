@@ -6,8 +6,8 @@ from dataclasses import replace
 from grounding.vocabulary import Pair
 from kg.terms import label_key
 from kgtool_support.errors import KgtoolError
-from study.inputs.codebook import split_activity
 from study.inputs.manifest import ManifestRow
+from study.inputs.pairs import split_activity
 
 
 def with_pairs(rows: Sequence[ManifestRow], activities: dict[str, Pair] | None = None) -> list[ManifestRow]:

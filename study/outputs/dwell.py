@@ -11,6 +11,7 @@ from grounding.frames import observe_frames
 from grounding.gaze import Fixation
 from grounding.moments import BLOCK_MOMENTS
 from grounding.objects.encoder import LOGIT_SCALE
+from grounding.objects.prompts import label_vectors
 from grounding.settings import View
 from grounding.video.footage import Footage
 from grounding.vocabulary import Vocabulary
@@ -31,7 +32,7 @@ def fixated_objects(
         return []
     perception = replace(settings.perception, views=CLOSE_UP, hands=False)
     encoder = models.image_encoder(perception)
-    prompts = encoder.prompts(perception.noun_prompts[:1], vocabulary.phrases("noun"))
+    prompts = label_vectors(encoder, vocabulary, "noun", perception.noun_prompts[:1])
     times_s = np.array([_middle_s(fixation) for fixation in inside])
     points = np.array([(fixation.x, fixation.y) for fixation in inside])
     rows = observe_frames(encoder, perception, footage, times_s, np.arange(len(inside)) // BLOCK_MOMENTS, points)
