@@ -25,6 +25,9 @@ RESTART_SHARE = 0.1
 UNSORTED_SHARE = 0.25
 """If this share of the rows step back in time, the table is sorted by something else and shows no restart."""
 
+MIN_TOTALLED_ROWS = 10
+"""With fewer rows than this, the last may equal the sum of the others by chance."""
+
 SPARE_FRAMES = 2
 SPARE_FRAME_SHARE = 0.005
 """A recorder that is stopped loses its last frames or timestamps: a few, or this share of a long recording's."""
@@ -81,6 +84,17 @@ def check_one_clock(path: Path, time_s: Numbers) -> None:
             f"{path}: its clock starts again after {latest_s[restarts.argmax()]:.1f} s, so it holds several recordings "
             "or people. Export one file for each."
         )
+
+
+def check_no_total(path: Path, samples: Samples) -> None:
+    """Raise `KgtoolError` if the last position is the sum of the others, as in a spreadsheet's row of totals."""
+    points = np.column_stack([samples.x, samples.y])
+    if (
+        len(points) > MIN_TOTALLED_ROWS
+        and np.all(points[-1] > 1)
+        and np.allclose(np.nansum(points[:-1], 0), points[-1])
+    ):
+        raise KgtoolError(f"{path}: its last row is the total of the others. Remove it.")
 
 
 def has_frame_count(footage: Footage, count: float) -> bool:
@@ -174,7 +188,8 @@ def _check_within_picture(path: Path, points: Numbers, size: Size) -> None:
 
 
 def _warn_of_another_shape(path: Path, size: Size, scene: Scene) -> None:
-    if scene.size and not has_shape(scene.size, size):
+    has_shown_shape = scene.footage is not None and has_shape(scene.footage.shown_size, size)
+    if scene.size and not has_shape(scene.size, size) and not has_shown_shape:
         message = "%s is for a picture of %s, and the video is %s. If it was cropped or padded, the gaze is misplaced."
         notices.warning(message, path, _written(size), _written(scene.size))
 

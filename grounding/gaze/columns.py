@@ -108,8 +108,8 @@ def stated_size(table: Table) -> Size | None:
         columns = [first_matching(table.columns, f"{picture}_{side}(_px)?") for side in ("width", "height")]
         if all(columns):
             for width, height in table.number_rows(*filter(None, columns)):
-                if width >= 1 and height >= 1:
-                    return round(width), round(height)
+                if width > 0 and height > 0:
+                    return _whole_size(table, width, height)
     note = SIZE_NOTE.search("".join(table.preamble))
     return (int(note[1]), int(note[2])) if note and int(note[1]) and int(note[2]) else None
 
@@ -137,6 +137,14 @@ def typical_step(timestamps: Numbers) -> float:
     """The median difference between successive distinct timestamps, ignoring NaN. It is 0 for fewer than two."""
     steps = np.diff(np.unique(timestamps[~np.isnan(timestamps)]))
     return float(np.median(steps)) if len(steps) else 0.0
+
+
+def _whole_size(table: Table, width: float, height: float) -> Size:
+    if not (width.is_integer() and height.is_integer()):
+        raise KgtoolError(
+            f"{table.path}: it states a picture of {width:g} by {height:g} pixels. Save it with no thousands separator."
+        )
+    return int(width), int(height)
 
 
 def _likely_unit(timestamps: Numbers, scene: Scene) -> TimeUnit:

@@ -72,7 +72,7 @@ def read(table: Table, scene: Scene, options: GazeOptions) -> Samples:
     """Read a table of fixations as samples that rest on each, from start to end. Rows with no id count from 1."""
     starts_s, ends_s, x, y, ids = read_columns(table, *TABLE_COLUMNS, "id")
     if np.isnan(ids).any():
-        ids = np.arange(len(ids)) + 1.0
+        ids = np.arange(1, len(ids) + 1, dtype=np.float64)
     steps = np.ceil(np.nan_to_num(ends_s - starts_s) / MAX_GAP_S)
     counts = np.clip(steps + 1, 1, MAX_SAMPLES_PER_ROW).astype(int)
     time_s = np.concatenate([np.linspace(*row) for row in zip(starts_s, ends_s, counts, strict=True)])

@@ -1,6 +1,8 @@
 """Tables of `x y`, `frame x y` or `time x y`, with or without a header."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +22,7 @@ from grounding.gaze.columns import (
 )
 from grounding.gaze.samples import Clock, GazeOptions, Numbers, Samples, Scene
 from kgtool_support.errors import KgtoolError, notices
-from kgtool_support.tables import Table
+from kgtool_support.tables import Table, parse_number, split_line
 
 VIDEO_TIME_COLUMN = "time_s"
 """kgtool's own exports have this column, which is always seconds of the video."""
@@ -39,6 +41,8 @@ OTHER_CLOCK_PATTERN = r".*(time|frame|onset|start).*|ts|ms|sec"
 """Headings that may hold a clock, though it is not known which."""
 HEADLESS_ROLES = {2: ("x", "y"), 3: ("clock", "x", "y")}
 """The roles in a table with no header, by its width. A "clock" holds frames or times, and its values tell which."""
+COMMENT_WORD = re.compile(r"#+\w*")
+"""The first word of a comment, as against a spreadsheet's error such as `#DIV/0!`."""
 
 MIN_LOST_MARK = 9999
 """A point whose x and y are the same, and at least this, is a mark for a lost eye."""
@@ -56,9 +60,11 @@ def is_header(columns: Sequence[str]) -> bool:
 def find_headless(path: Path) -> Table | None:
     """The file's table of two or three numbers a row, or None if it has none, or has one under unknown headings."""
     table = Table.headless(path)
-    if table is None or len(table.columns) not in HEADLESS_ROLES or table.has_unknown_header:
+    if table is None or len(table.columns) not in HEADLESS_ROLES:
         return None
-    return table
+    if _follows_damaged_row(table):
+        return replace(table, preamble=table.preamble[:-1])  # Reading it names the bad cell, and shifts no frame.
+    return None if table.has_unknown_header else table
 
 
 def read(table: Table, scene: Scene, options: GazeOptions) -> Samples:
@@ -74,6 +80,15 @@ def read(table: Table, scene: Scene, options: GazeOptions) -> Samples:
         size=stated_size(table),
         origin=None,
         usable=_usable(values, options),
+    )
+
+
+def _follows_damaged_row(table: Table) -> bool:
+    """Whether the line above a table is its first row: as wide as the rest, with a number in all cells but one."""
+    cells = split_line(table.preamble[-1], table.separator) if table.preamble else []
+    others = [cell for cell in cells if parse_number(cell) is None]
+    return (
+        len(cells) == len(table.columns) and all(cells) and len(others) == 1 and not COMMENT_WORD.fullmatch(others[0])
     )
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from grounding.gaze import fixations, plain
-from grounding.gaze.checks import check_one_clock, check_one_source, positions_in_frame
+from grounding.gaze.checks import check_no_total, check_one_clock, check_one_source, positions_in_frame
 from grounding.gaze.columns import named_columns
 from grounding.gaze.samples import Gaze, GazeOptions, Samples, Scene
 from grounding.gaze.trackers import begaze, neon, pupil, tobii, varjo
@@ -130,6 +130,7 @@ def _reader(table: Table, options: GazeOptions) -> Callable[[Table, Scene, GazeO
 def _to_gaze(path: Path, samples: Samples, scene: Scene, options: GazeOptions) -> Gaze:
     """Check the samples against the scene, apply the time offset, mark the valid samples and sort by time."""
     time_s = samples.clock.time_s + options.offset_s
+    check_no_total(path, samples)
     check_one_clock(path, np.where(samples.usable, time_s, np.nan))
     x, y, placement = positions_in_frame(path, samples, scene, options)
     frame = samples.clock.frame
@@ -145,11 +146,13 @@ def _to_gaze(path: Path, samples: Samples, scene: Scene, options: GazeOptions) -
             "the frame. If they are pixels of a larger picture, pass --gaze-size."
         )
 
+    is_sample = is_timed | ~np.isnan(x)  # A row with neither, such as one of units under the header, is no sample.
     order = np.argsort(time_s, kind="stable")
+    order = order[is_sample[order]]
     fixation = None
     if samples.fixation is not None and not np.isnan(samples.fixation).all():
         fixation = samples.fixation[order]
-    usable = f"{valid.mean():.0%} of {len(valid):,} samples usable"
+    usable = f"{valid[order].mean():.0%} of {len(order):,} samples usable"
     return Gaze(
         path=path,
         summary=f"{path.name}: {samples.format}; {placement}; clock: {samples.clock.description}; {usable}",

@@ -128,4 +128,4 @@ def _read_records(file: Path, stream: str) -> NDArray[np.void]:
 
 def _interval_numbers(timestamps_s: Numbers, intervals: NDArray[np.void]) -> Numbers:
     starts_s, ends_s = intervals["start_timestamp_ns"] / NS_PER_S, intervals["end_timestamp_ns"] / NS_PER_S
-    return interval_ids(timestamps_s, starts_s, ends_s, ids=np.arange(len(intervals)) + 1.0)
+    return interval_ids(timestamps_s, starts_s, ends_s, ids=np.arange(1, len(intervals) + 1, dtype=np.float64))

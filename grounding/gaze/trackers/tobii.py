@@ -83,6 +83,8 @@ def read_pro_lab(table: Table, scene: Scene, options: GazeOptions) -> Samples:
             continue
         rows.append([table.number(line, column, cell) for column, cell in zip(number_columns, numbers, strict=True)])
         is_fixating.append(movement.casefold() == "fixation")
+    if not rows:
+        raise KgtoolError(f"{table.path}: there is no sample of the eye tracker under the header.")
 
     timestamps, x, y, movement_ids = np.array(rows, float).reshape(-1, len(number_columns)).T
     time_s, unit = to_seconds(time_column, timestamps, scene, options)

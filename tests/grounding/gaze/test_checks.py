@@ -84,3 +84,16 @@ def test_rows_are_frames_only_if_they_fit_and_no_clock_is_ignored(write):
     assert read_gaze(path, SCENE, GazeOptions(rate_hz=30)).frame[-1] == 99
     with pytest.raises(KgtoolError, match="'device_time' may be a clock"):
         read_gaze(write("g.csv", table([(0.5, 0.5)], "device time,x,y")), SCENE)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("note,x,y\n" + ",0.5,0.5\n" * 20 + "Total,10,10\n", "total of the others"),
+        ("#DIV/0!,0.5\n0.5,0.5\n", "line 1: .* '#DIV/0!'"),
+        ("x;y;screen width;screen height\n480;270;1,920;1,080\n", "thousands separator"),
+    ],
+)
+def test_what_a_spreadsheet_leaves_in_a_table_is_named(write, text, cause):
+    with pytest.raises(KgtoolError, match=cause):
+        read_gaze(write("g.csv", text), SCENE)
