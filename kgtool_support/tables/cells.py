@@ -2,9 +2,14 @@
 
 import math
 import re
+import unicodedata
 
 MISSING = re.compile(r"|[-.?\N{EN DASH}\N{EM DASH}]|--|#?n/?a|<na>|null|none|[-+]?(nan\(\w*\)|1[.,]#(ind|qnan)0*)")
 """No value, as R, pandas, Excel, SPSS and Microsoft's C library write it. `float` itself reads `nan`."""
+SPELT_NUMBER = re.compile(
+    r"(?P<whole>-?(\d+|[1-9]\d{0,2}(?P<group>[,.' ])\d{3}((?P=group)\d{3})*))((?!(?P=group))[.,](?P<fraction>\d+))?"
+)
+"""A number as a spreadsheet shows it, perhaps with its thousands grouped: 1,204.5, 1.204,5 or 1 204,5."""
 TRUTH_VALUES = {"true": 1.0, "false": 0.0, "wahr": 1.0, "falsch": 0.0, "vrai": 1.0, "faux": 0.0}
 """Excel writes them in the language of its menus."""
 YES_AND_NO = {"yes": True, "y": True, "no": False, "n": False}
@@ -29,9 +34,12 @@ def parse_number(cell: str) -> float | None:
     (1.5, 1.0, nan, None)
     """
     try:
-        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        return float(cell.replace(",", "."))
     except ValueError:
-        word = cell.casefold()
+        word = unicodedata.normalize("NFKC", cell).casefold().replace("\N{MINUS SIGN}", "-")
+        if number := SPELT_NUMBER.fullmatch(word):
+            whole = number["whole"].replace(number["group"] or " ", "")
+            return float(f"{whole}.{number['fraction'] or 0}")
         return math.nan if MISSING.fullmatch(word) else TRUTH_VALUES.get(word)
 
 

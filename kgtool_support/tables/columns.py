@@ -34,6 +34,14 @@ class Column:
     """What to do about a lookalike, if there is more to it than renaming."""
     verbatim: bool = False
     """Whether `NA` and the like are text here, as a person's initials are, and not an empty cell."""
+    is_id: bool = False
+    """Whether `12.0` is `12`. In a column of ids that has a gap, pandas writes them all as floats."""
+
+    def text(self, cell: str) -> str:
+        """Return what a cell of this column says."""
+        if cell in NO_TEXT and not self.verbatim:
+            return ""
+        return cell.removesuffix(".0") if self.is_id and re.fullmatch(r"\d+\.0", cell) else cell
 
     def is_headed(self, key: str) -> bool:
         """Return whether a heading with this key plainly means the column."""
@@ -86,14 +94,13 @@ class NamedColumns:
 
         A header that comes again, as where files were joined, is no row.
         """
-        verbatim = {column.name for column in self.columns if column.verbatim}
+        present = [column for column in self.columns if column.name in self.keys]
         empty = {column.name: "" for column in self.columns}
-        keys = list(self.keys.values())
+        keys = [self.keys[column.name] for column in present]
         for line, cells in self.table.rows(*keys):
             if all(column_key(cell) == key for cell, key in zip(cells, keys, strict=True)) and len(keys) > 1:
                 continue
-            named = zip(self.keys, cells, strict=True)
-            yield line, empty | {name: cell for name, cell in named if name in verbatim or cell not in NO_TEXT}
+            yield line, empty | {column.name: column.text(cell) for column, cell in zip(present, cells, strict=True)}
 
     def refusal(self, key: str, remedy: str) -> KgtoolError:
         """Return, for the caller to raise, an error that names a column as its heading is written."""

@@ -69,7 +69,8 @@ def _rows(sheet: "CalamineSheet") -> Iterator[list[Any]]:
             for number in range(top + 1, min(bottom + 1, sheet.total_height + 1)):
                 continued[number].append(column - first_column)
     above: list[Any] = []
-    for number, row in enumerate(sheet.iter_rows(preserve_errors=True)):
+    rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+    for number, row in enumerate(rows):
         merged = continued.get(number, ())
         above = [above[index] if index in merged else value for index, value in enumerate(row)]
         yield above

@@ -105,15 +105,18 @@ def _check_one_column(path: Path, cells: Sequence[Entry], *, is_table: bool) -> 
 
 
 def _find_heading(path: Path, entries: Sequence[Entry], headings: Collection[str], *, is_table: bool) -> Entry | None:
-    """The heading, if any. One labels a jar, and a jar has a label, so that word is a heading only in a table."""
+    """The heading, if any. `label` is also a verb and a thing, so it is a heading only where a table begins."""
     for index, entry in enumerate(entries[:HEADING_LINES]):
         key = column_key(entry.text)
         if key in headings:
             return entry
-        if key in ("label", "labels") and index == 0:
-            if is_table:
-                notices.info("%s: its first line, %r, is taken for a heading.", path, entry.text)
-                return entry
+        if key not in ("label", "labels"):
+            continue
+        is_under_a_gap = index > 0 and entry.line > entries[index - 1].line + 1
+        if is_table and (index == 0 or is_under_a_gap):
+            notices.info("%s, line %d: %r is taken for a heading.", path, entry.line, entry.text)
+            return entry
+        if index == 0:
             cause = f"{entry.text!r} may be a heading or a label"
             raise KgtoolError(f"{path}, line {entry.line}: {cause}. Start a heading with #, or move a label down.")
     return None

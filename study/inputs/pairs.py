@@ -36,7 +36,11 @@ RULE_COLUMNS = (
         remedy="To ban a pair, name the column `allowed` and put `no` in it.",
     ),
 )
-ACTIVITY_COLUMNS = (*PAIR_COLUMNS, Column("label", spellings=("class_?id", "id", "name", "activity")), ROW_FILTER)
+ACTIVITY_COLUMNS = (
+    *PAIR_COLUMNS,
+    Column("label", spellings=("class_?id", "id", "name", "activity"), is_id=True),
+    ROW_FILTER,
+)
 
 
 def read_activities(source: StrPath | Iterable[str]) -> dict[str, Pair]:

@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from kgtool_support.errors import KgtoolError
-from kgtool_support.tables import SEPARATORS, Table, as_typed, write_csv
+from kgtool_support.tables import SEPARATORS, Table, as_typed, parse_number, write_csv
 
 
 def has_x(columns):
@@ -135,3 +135,8 @@ def test_a_cell_merged_downwards_is_in_each_of_its_rows(tmp_path):
     workbook.active.merge_cells("C3:C4")
     workbook.save(path := tmp_path / "t.xlsx")
     assert rows_of(path, "y") == [["cut"], ["cut"], [""]]
+
+
+def test_grouped_thousands_are_read_where_they_are_plain():
+    cells = ["1,204.5", "1.204,5", "1 204,5", "1'204.5", "\N{MINUS SIGN}1,5", "1,000,000", "1,20.5", "1.204.5", "1 2"]
+    assert list(map(parse_number, cells)) == [1204.5, 1204.5, 1204.5, 1204.5, -1.5, 1e6, None, None, None]

@@ -15,7 +15,7 @@ OTHER_HEADINGS = {
     "offset_s": Column(
         "gaze_offset_s",
         spellings=("gaze_offset(_sec|_seconds)?",),
-        lookalikes=r"(gaze_|time_|sync_)?(offset|delay|lag|shift)(_(s|sec|seconds|ms|frames?))?",
+        lookalikes=r"((gaze|time|sync)_(offset|delay|lag|shift)|offset)(_(s|sec|seconds|ms|frames?))?",
         remedy="If it is added to the gaze's times, name it 'gaze_offset_s' and give it in seconds.",
     ),
     "rate_hz": Column("gaze_rate_hz", spellings=("gaze_rate",)),

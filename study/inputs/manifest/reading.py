@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
@@ -27,6 +28,8 @@ RECORDING_COLUMNS = (
     Column("reviewed_end_s", lookalikes="reviewed_(end|stop|to).*"),
     ROW_FILTER,
 )
+SUMMARY = re.compile(r"((grand |sub-?)?totals?|sum|summe|gesamt|mean|average):?", re.IGNORECASE)
+"""What a spreadsheet's row of totals has in place of a file."""
 ACTION_HEADINGS = "action|behaviou?r"
 NOUN_HEADINGS = ("noun", "nouns", "object")
 
@@ -44,6 +47,9 @@ def read_manifest(path: StrPath, *, labels: bool = True) -> list[ManifestRow]:
     times = Times.of(named)
     rows, guess_count = [], 0
     for line, cells in named.rows():
+        if SUMMARY.fullmatch(cells["file"]) and not _absolute_path(cells["file"], table.path).exists():
+            notices.warning("%s: %r is taken for a row of totals, and left out.", table.place(line), cells["file"])
+            continue
         is_guess = labels and table.flag(line, "checked", cells["checked"]) is False
         guess_count += is_guess
         rows.append(_parse_row(table, line, cells, times, labels=cells if labels and not is_guess else {}))
@@ -79,11 +85,12 @@ def _label_columns(keys: Collection[str]) -> Sequence[Column]:
     """The columns of labels. An `action` is the verb where there is a noun beside it, and else the whole label."""
     has_noun = any(heading in keys for heading in NOUN_HEADINGS)
     has_verb = "verb" in keys or "verbs" in keys
+    label_headings = ("labels",) if has_verb else ("labels", ACTION_HEADINGS, "activity", "class(_id)?")
     return (
         Column("verb", spellings=("verbs", ACTION_HEADINGS) if has_noun else ("verbs",)),
         Column("noun", spellings=NOUN_HEADINGS),
         Column("other_nouns", spellings=("other_noun", "second_noun")),
-        Column("label", spellings=("labels",) if has_verb else ("labels", ACTION_HEADINGS, "activity", "class(_id)?")),
+        Column("label", spellings=label_headings, is_id=True),
         Column("checked"),
     )
 

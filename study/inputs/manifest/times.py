@@ -61,7 +61,9 @@ class Times:
         last = "duration_s" if "start_s" in named.keys and "end_s" not in named.keys else "end_s"
         keys = {name: named.keys[name] for name in ("start_s", last) if name in named.keys}
         if len(keys) == 1:
-            raise named.refusal(*keys.values(), f"A segment needs a start, and an end or a duration. {REMEDY}")
+            raise named.refusal(
+                next(iter(keys.values())), f"A segment needs a start, and an end or a duration. {REMEDY}"
+            )
         units = {name: _unit(key) for name, key in keys.items()}
         stated = next(filter(None, units.values()), None)
         if keys and not stated and not _show_seconds(named, keys.values()):

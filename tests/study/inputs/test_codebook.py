@@ -15,6 +15,7 @@ from study.inputs.codebook import read_labels
         ("n.txt", "\ufeff# My nouns\r\n\r\n bell pepper \r\n\r\nPeanut\r\nBell-Pepper\r\n"),
         ("n.csv", 'Study 4;;\nNouns;;\n"bell pepper";;\n;;\nPeanut;;\n'),
         ("n.csv", "id,Label\n1,bell pepper\n2,Peanut\n"),
+        ("n.csv", "Study 4\n\nLabel\nbell pepper\nPeanut\n"),
     ],
 )
 def test_lists_as_people_save_them(write, name, text):

@@ -123,3 +123,9 @@ def test_every_field_of_a_row_comes_back_as_it_was_written(write, tmp_path):
     rows = [replace(first, coder="NA", gaze_options=options, reviewed=(0, 9), other_nouns=("a", "b")), first]
     write_manifest(rows, text := io.StringIO(), tmp_path)
     assert read_manifest(write("m.csv", text.getvalue())) == rows
+
+
+def test_a_row_of_totals_is_left_out_with_a_warning(write, caplog):
+    (row,) = read_manifest(write("m.csv", "file,start_s,end_s,label\na.mp4,1,2,12.0\nTotal,1,2,\n"))
+    assert row.label == "12"
+    assert "line 3: 'Total' is taken for a row of totals" in caplog.text
