@@ -26,6 +26,11 @@ JOB = "Work with gaze and human coding"
 app = Typer()
 
 tier_option = options_under("ELAN tiers")
+selection_option = options_under("Where a video has several codings (* in a name stands for any text)")
+Wearers = Annotated[
+    list[str] | None,
+    selection_option("The subject who wears the camera; others are left out. Can be repeated.", metavar="NAME"),
+]
 CodingArgument = Annotated[str, Argument(help="A run, a manifest, an ELAN or BORIS file, or a folder of such files.")]
 
 
@@ -52,11 +57,14 @@ def import_coding(
     folder: Annotated[Path, Argument(help="A folder of ELAN or BORIS files, or one such file.")],
     *,
     subject: Annotated[
-        str | None, Option(help="A regular expression that finds the subject in a video's name.")
+        str | None, Option(help="A regular expression that finds the subject in a video's name or path.")
     ] = None,
     reviewed: Annotated[
         str | None, Option(help="How much of each video a person has checked: `all`, or seconds as 0-300.")
     ] = None,
+    observation: Annotated[str | None, selection_option("The BORIS observations, or the files, to import.")] = None,
+    coder: Annotated[str | None, selection_option("The coder whose work to import.")] = None,
+    wearer: Wearers = None,
     tiers: TierFlags,
     out: OutManifest,
     force: Force = False,
@@ -65,11 +73,14 @@ def import_coding(
 
     Example: kgtool import coding/ --out labels.csv
     """
-    from study.coding.importing import coding_files, import_rows
+    from study.coding.importing import import_rows
+    from study.coding.reading import coding_files
+    from study.coding.selection import Selection
     from study.outputs.manifests import save_manifest
 
     reviewed_span = _parse_reviewed(reviewed) if reviewed else None
-    rows = import_rows(folder, tiers=tiers.tiers(), subject=subject, reviewed=reviewed_span)
+    selection = Selection(observation, coder, tuple(wearer or ()))
+    rows = import_rows(folder, tiers=tiers.tiers(), selection=selection, subject=subject, reviewed=reviewed_span)
     save_manifest(rows, out, force=force, inputs=coding_files(folder))
 
 
@@ -100,31 +111,44 @@ def agreement(
     b: CodingArgument,
     tiers: TierFlags,
     level: Annotated[Literal["activity", "verb", "noun"], Option(help="What must be the same.")] = "activity",
+    by_name: Annotated[
+        bool, Option("--by-name", help="Take videos of one name for one recording, though missing or re-encoded.")
+    ] = False,
+    observation_a: Annotated[str | None, selection_option("The BORIS observations, or the files, to use of A.")] = None,
+    observation_b: Annotated[str | None, selection_option("The same for B.")] = None,
+    coder_a: Annotated[str | None, selection_option("The coder whose work to use of A.")] = None,
+    coder_b: Annotated[str | None, selection_option("The same for B.")] = None,
+    wearer: Wearers = None,
     out: Annotated[Path | None, output_option("Write the confusion matrix, as .png, .svg or .pdf.")] = None,
     force: Force = False,
     format: FormatOption = "table",
 ) -> None:
     """Measure how far two codings agree (Cohen's kappa), and list where they differ.
 
-    Kappa is given over time and over segments. A missed segment is in the
-    first coding only, and an invented one in the second only.
+    Kappa is given over time and over segments. The reference is the coding
+    that a person made, or A if both are. A missed segment is in the reference
+    only, and an invented one in the other only. To compare two observations of
+    a video in one BORIS project, name the project twice.
 
     Example: kgtool agreement coding.eaf last
     """
     from kgtool_support.output_files import output_file
+    from study.coding.selection import Selection
     from study.evaluation import agreement as comparison
 
-    first = comparison.codings_named(a, tiers.tiers())
-    second = comparison.codings_named(b, tiers.tiers())
-    result = comparison.agreement(first, second, level=level)
+    wearers = tuple(wearer or ())
+    first = comparison.codings_named(a, tiers.tiers(), selection=Selection(observation_a, coder_a, wearers))
+    second = comparison.codings_named(b, tiers.tiers(), selection=Selection(observation_b, coder_b, wearers))
+    result = comparison.agreement(first, second, level=level, by_name=by_name)
     if out:
         with output_file(out, force=force, inputs=(a, b)) as draft:
             result.draw(draft)
-    _print_agreement(result, format)
+    _print_agreement(result, a if result.reference == "a" else b, format)
 
 
-def _print_agreement(result: "Agreement", format: Format) -> None:
+def _print_agreement(result: "Agreement", reference: str, format: Format) -> None:
     summary = {name: value for name, value in vars(result).items() if name not in ("confusion", "disagreements")}
+    summary["reference"] = reference
     if format == "json":
         print_json(summary | {"disagreements": result.disagreements})
     elif format == "csv":

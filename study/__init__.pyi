@@ -1,6 +1,7 @@
 from .activities import Activities as Activities
 from .adapter import Adapter as Adapter
 from .coding.importing import import_rows as import_rows
+from .coding.selection import Selection as Selection
 from .evaluation.agreement import agreement as agreement
 from .evaluation.agreement import codings_named as codings_named
 from .evaluation.evaluation import evaluate as evaluate

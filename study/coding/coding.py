@@ -1,6 +1,6 @@
 """A coding is the list of labelled segments of one recording, whether a person or kgtool made it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ class Entry:
     """One segment of a coding. Entries sort by time.
 
     An empty `noun` means that the action has no object, and an empty `verb` that the segment has no label.
-    `is_guess` is true for what kgtool wrote and nobody has changed.
+    `is_guess` is true for what kgtool wrote and nobody has changed. `other_nouns` are its second objects.
     """
 
     start_s: float
@@ -21,6 +21,7 @@ class Entry:
     verb: str
     noun: str = ""
     is_guess: bool = False
+    other_nouns: tuple[str, ...] = ()
 
     @property
     def activity(self) -> str:
@@ -38,29 +39,53 @@ class TimedEntry(NamedTuple):
 
 @dataclass(frozen=True)
 class Coding:
-    """The entries of one video. `subject` names the wearer, and is empty if that is not known."""
+    """What one coder says that one subject does in one video. A name that is not known is empty.
+
+    Times count from the video's first frame. Readers take off whatever offset a file's own clock has.
+    """
 
     video: Path
     entries: tuple[Entry, ...]
     subject: str = ""
+    coder: str = ""
+    sha256: str | None = None
+    """The hash that the video had when it was coded, if that was recorded."""
+    observation: str = ""
+    """What the coding is called where it is kept: the id of a BORIS observation, or the name of an ELAN file."""
+    is_inferred: bool = False
+    """Whether it is a run's result, which its entries cannot show if there are none."""
+    file: Path | None = field(default=None, compare=False)
+    """The file that it was read from."""
+    stated_path: str = field(default="", compare=False)
+    """The video's path as that file gives it, which is often one on the coder's machine."""
 
     @classmethod
-    def of(cls, video: Path, timeline: Timeline) -> "Coding":
+    def of(cls, video: Path, timeline: Timeline, *, sha256: str | None = None) -> "Coding":
         """Return a timeline as a coding, in order of time, with every entry marked as a guess."""
         entries = [
             Entry(segment.start_s, segment.end_s, segment.verb, segment.noun or "", is_guess=True)
             for segment in timeline
         ]
-        return cls(video, tuple(sorted(entries)))
+        return cls(video, tuple(sorted(entries)), sha256=sha256, is_inferred=True)
+
+    @property
+    def verbs(self) -> list[str]:
+        """The verbs that its entries use, each once."""
+        return list(dict.fromkeys(entry.verb for entry in self.entries if entry.verb))
+
+    @property
+    def nouns(self) -> list[str]:
+        """The nouns that its entries use, second objects included, each once."""
+        return list(dict.fromkeys(noun for entry in self.entries for noun in (entry.noun, *entry.other_nouns) if noun))
 
     def in_milliseconds(self) -> list[TimedEntry]:
-        """Return the entries with the times that ELAN and BORIS files hold.
+        """Return the entries that have a label, with the times that ELAN and BORIS files hold.
 
         Raises `KgtoolError` if, after rounding, an entry has no length or starts before the previous one ends.
         """
         timed = []
         previous_end_ms = 0
-        for entry in self.entries:
+        for entry in sorted(entry for entry in self.entries if entry.verb):
             start_ms, end_ms = round(1000 * entry.start_s), round(1000 * entry.end_s)
             if start_ms < previous_end_ms or end_ms <= start_ms:
                 raise KgtoolError(
@@ -70,13 +95,3 @@ class Coding:
             timed.append(TimedEntry(start_ms, end_ms, entry))
             previous_end_ms = end_ms
         return timed
-
-
-def locate_video(stated_path: str, coding_file: Path) -> Path:
-    """Return the path of a video that a coding file names.
-
-    The stated path is often one on the coder's machine. If nothing is there, the result is the file of the same name
-    beside the coding file, whether or not that exists.
-    """
-    path = coding_file.parent / stated_path.replace("\\", "/")
-    return path if path.exists() else coding_file.parent / path.name

@@ -2,75 +2,47 @@
 
 import math
 import re
-from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from grounding.evidence import Span
 from grounding.video.footage import open_footage
 from kgtool_support.errors import KgtoolError, notices
-from kgtool_support.files import StrPath, input_file
-from study.coding.boris import boris_table, read_boris
+from kgtool_support.files import StrPath
+from study.coding.boris.events import NO_SUBJECT
 from study.coding.coding import Coding, Entry
-from study.coding.elan import Tiers, read_elan
+from study.coding.elan import Tiers
+from study.coding.reading import read_codings
+from study.coding.selection import Selection, Versions, by_video, listed, version_names
+from study.coding.videos import is_present
 from study.inputs.manifest import ManifestRow
-from study.inputs.recordings import gaze_beside
-
-
-def coding_files(path: Path) -> Iterator[Path]:
-    """Yield every ELAN file, BORIS project and BORIS table in a folder and its subfolders, in order of path.
-
-    Hidden files are skipped. If `path` is a file, it is yielded if it is of one of those kinds.
-    """
-    candidates = sorted(path.rglob("[!.]*")) if path.is_dir() else [input_file(path)]
-    for file in candidates:
-        name = file.name.lower()
-        is_boris_table = name.endswith((".csv", ".tsv")) and boris_table(file) is not None
-        if is_boris_table or name.endswith((".eaf", ".boris", ".boris.gz")):
-            yield file
-
-
-def read_codings(path: StrPath, tiers: Tiers | None = None) -> list[Coding]:
-    """Return the codings in a file or a folder. Raises `KgtoolError` if there is none, or if a file is malformed.
-
-    `tiers` names the tiers to read in ELAN files, if they are not the ones that kgtool writes.
-    """
-    codings = []
-    for file in coding_files(Path(path)):
-        if file.suffix.lower() == ".eaf":
-            codings.append(read_elan(file, tiers or Tiers()))
-        else:
-            codings.extend(read_boris(file))
-    if not codings:
-        raise KgtoolError(f"{path}: no ELAN file (.eaf), BORIS project (.boris) or table of aggregated events is here.")
-    return codings
+from study.inputs.recordings import gaze_of
 
 
 def import_rows(
     path: StrPath,
     *,
     tiers: Tiers | None = None,
+    selection: Selection | None = None,
     subject: str | None = None,
     reviewed: tuple[float, float] | None = None,
 ) -> list[ManifestRow]:
-    """Return a manifest row for each segment that is coded in a file or a folder.
+    """Return a manifest row for each segment that is coded in a file or a folder, and that `selection` keeps.
 
     `reviewed` is the start and end, in seconds, of what a person has checked in each video; an infinite end means the
     end of the video. A guess of kgtool's that nobody changed gets no label unless it lies wholly within that time.
 
-    `subject` is a regular expression. What it matches in a video's name, or its first group if it has one, is the
-    subject. Without it, the subject is the one that the coding names.
+    `subject` is a regular expression. What it matches in a video's name or else its path, or its first group if it
+    has one, is the subject. Without it, the subject is the one that the coding names.
 
-    A missing video is only warned of. Raises `KgtoolError` if a video is coded twice, or if there are no segments.
+    Where a video has several coders or subjects, each row names its own, and there is a warning. A missing video is
+    only warned of too. Raises `KgtoolError` if there are no segments.
     """
-    codings = read_codings(path, tiers)
-    videos = [coding.video.resolve() for coding in codings]
+    codings = (selection or Selection()).of(read_codings(path, tiers))
     rows = []
-    for coding, video in zip(codings, videos, strict=True):
-        if videos.count(video) > 1:
-            raise KgtoolError(
-                f"{path}: {video.name} is coded more than once here. Import one coding; compare them with `agreement`."
-            )
-        rows += _manifest_rows(coding, video, subject, reviewed)
+    for video, versions in by_video(coding for coding in codings if coding.entries).items():
+        of_video = _with_subjects(_with_coders(video, versions), subject)
+        rows += _video_rows(video, of_video, reviewed)
     if not rows:
         raise KgtoolError(f"{path}: the files hold no annotation.")
     unlabelled = sum(not row.verb for row in rows)
@@ -82,35 +54,71 @@ def import_rows(
     return rows
 
 
-def _manifest_rows(
-    coding: Coding, video: Path, subject_pattern: str | None, reviewed: tuple[float, float] | None
-) -> list[ManifestRow]:
-    if video.exists():
-        gaze = gaze_beside(video)
-    else:
-        gaze = None
-        notices.warning("%s is not there. Put it there, or correct the manifest.", video)
-    subject = _subject(coding, subject_pattern)
-    finite_reviewed = reviewed
-    if reviewed and math.isinf(reviewed[1]):
-        finite_reviewed = (reviewed[0], _duration_s(coding, video))
+def _with_coders(video: Path, versions: Versions) -> list[Coding]:
+    """Return the codings of a video. If it has several versions, `coder` is made to tell them apart."""
+    if len(versions) == 1:
+        return next(iter(versions.values()))
+    names = version_names(versions)
+    notices.warning(
+        "%s is coded more than once (%s), and each row names its coder. To train or evaluate on one coding, choose it "
+        "with --observation or --coder.",
+        video,
+        listed(names),
+    )
+    return [
+        replace(coding, coder=name)
+        for name, codings in zip(names, versions.values(), strict=True)
+        for coding in codings
+    ]
 
+
+def _with_subjects(codings: list[Coding], pattern: str | None) -> list[Coding]:
+    """Return the codings of a video, with the subject that `pattern` finds if there is a pattern."""
+    video = codings[0].video
+    if len({coding.coder for coding in codings}) < len(codings):
+        cause = f"{video} has several subjects ({listed(coding.subject or NO_SUBJECT for coding in codings)})"
+        if pattern is not None:
+            raise KgtoolError(f"{cause}, which --subject would merge. Name the wearer with --wearer.")
+        notices.warning("%s, and each row names its own. To keep only the wearer's, pass --wearer.", cause)
+    if pattern is None:
+        return codings
+    return [replace(coding, subject=_subject_in(video, pattern)) for coding in codings]
+
+
+def _subject_in(video: Path, pattern: str) -> str:
+    try:
+        match = re.search(pattern, video.name) or re.search(pattern, video.as_posix())
+    except re.error as error:
+        raise KgtoolError(f"--subject is not a regular expression ({error}).") from None
+    if match is None:
+        raise KgtoolError(f"--subject {pattern!r} matches nothing in {video}.")
+    return match[1] if match.re.groups else match[0]
+
+
+def _video_rows(video: Path, codings: list[Coding], reviewed: tuple[float, float] | None) -> list[ManifestRow]:
+    recording = ManifestRow(path=video, name=video.name, gaze=_gaze(video), reviewed=reviewed)
+    if reviewed and math.isinf(reviewed[1]):
+        recording = replace(recording, reviewed=(reviewed[0], _duration_s(video, codings)))
     rows = []
-    for entry in coding.entries:
-        is_label = not entry.is_guess or _is_reviewed(entry, reviewed)
-        rows.append(
-            ManifestRow(
-                path=video,
-                name=video.name,
-                span=Span(entry.start_s, entry.end_s),
-                gaze=gaze,
-                verb=entry.verb if is_label else "",
-                noun=entry.noun if is_label else "",
-                subject=subject,
-                reviewed=finite_reviewed,
-            )
-        )
+    for coding in codings:
+        for entry in coding.entries:
+            row = replace(recording, span=Span(entry.start_s, entry.end_s), subject=coding.subject, coder=coding.coder)
+            if not entry.is_guess or _is_reviewed(entry, reviewed):
+                row = replace(row, verb=entry.verb, noun=entry.noun, other_nouns=entry.other_nouns)
+            rows.append(row)
     return rows
+
+
+def _gaze(video: Path) -> Path | None:
+    """Return the gaze file that `infer` pairs with a video, and warn if the video is missing or that is unclear."""
+    if not is_present(video):
+        notices.warning("%s is not there. Put it there, or correct the manifest.", video)
+        return None
+    try:
+        return gaze_of(video)
+    except KgtoolError as error:
+        notices.warning("%s Its rows have no gaze.", error)
+        return None
 
 
 def _is_reviewed(entry: Entry, reviewed: tuple[float, float] | None) -> bool:
@@ -120,20 +128,8 @@ def _is_reviewed(entry: Entry, reviewed: tuple[float, float] | None) -> bool:
     return start_s <= entry.start_s and entry.end_s <= end_s
 
 
-def _duration_s(coding: Coding, video: Path) -> float:
+def _duration_s(video: Path, codings: list[Coding]) -> float:
     """Return the length of the video, or the end of the last entry if the video is missing."""
-    if video.exists():
+    if is_present(video):
         return open_footage(video).duration_s
-    return max((entry.end_s for entry in coding.entries), default=0)
-
-
-def _subject(coding: Coding, pattern: str | None) -> str:
-    if pattern is None:
-        return coding.subject
-    try:
-        match = re.search(pattern, coding.video.name)
-    except re.error as error:
-        raise KgtoolError(f"--subject is not a regular expression ({error}).") from None
-    if match is None:
-        raise KgtoolError(f"--subject {pattern!r} matches nothing in {coding.video.name}.")
-    return match[1] if match.re.groups else match[0]
+    return max(entry.end_s for coding in codings for entry in coding.entries)

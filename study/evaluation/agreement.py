@@ -1,7 +1,7 @@
 """How far two codings agree, whether people or kgtool made them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -10,21 +10,24 @@ from scipy.optimize import linear_sum_assignment
 
 from kg.terms import label_key
 from kgtool_support.errors import KgtoolError, notices
-from kgtool_support.tables import Table
+from kgtool_support.files import input_file
+from study.coding.boris import event_tables
 from study.coding.coding import Coding, Entry
 from study.coding.elan import Tiers
-from study.coding.importing import read_codings
+from study.coding.reading import TABLE_SUFFIXES, read_codings
+from study.coding.selection import Selection
+from study.coding.videos import parts_of, shared_tail
 from study.evaluation import metrics
 from study.evaluation.confusion import Confusion, confusion_matrix, draw_confusion
+from study.evaluation.pairing import paired_codings
 from study.inputs.labels import with_pairs
 from study.inputs.manifest import read_manifest
 from study.runs.ledger import Ledger
 
 Level = Literal["activity", "verb", "noun"]
+Side = Literal["a", "b"]
 MIN_OVERLAP = 0.25
 """The least intersection over union at which two segments can be the same event."""
-MAX_PATH_DEPTH = 7
-"""The most parts of a path, counted from its end, that are used to tell recordings apart."""
 
 
 @dataclass(frozen=True)
@@ -32,11 +35,12 @@ class Agreement:
     """The result of comparing two codings.
 
     `time_kappa` is Cohen's kappa over frames, or None if no frame was coded, and `event_kappa` is that over segments.
-    Paired segments are `agreed` or `relabelled`. `missed` segments are in the first coding only, and `invented` ones
-    in the second only. `disagreements` has a row for each of the last three kinds, in order of file and time, with
-    the two labels as `a` and `b`. `confusion` counts segments.
+    Paired segments are `agreed` or `relabelled`. `missed` segments are in the `reference` only, and `invented` ones
+    in the other coding only. `disagreements` has a row for each of the last three kinds, in order of file and time,
+    with the first coding's label as `a` and the second's as `b`. `confusion` counts segments.
     """
 
+    reference: Side
     time_kappa: float | None
     event_kappa: float
     agreed: int
@@ -48,7 +52,7 @@ class Agreement:
 
     def draw(self, file: Path) -> None:
         """Draw the confusion matrix of segments. Raises `KgtoolError` unless `file` ends in .png, .svg or .pdf."""
-        draw_confusion(self.confusion, self.event_kappa, file)
+        draw_confusion(self.confusion, self.event_kappa, file, reference=self.reference)
 
 
 class _Event(NamedTuple):
@@ -68,47 +72,59 @@ class _Match(NamedTuple):
     second_label: str | None
 
 
-def codings_named(name: str, tiers: Tiers | None = None, *, ledger: Ledger | None = None) -> list[Coding]:
+def codings_named(
+    name: str, tiers: Tiers | None = None, *, selection: Selection | None = None, ledger: Ledger | None = None
+) -> list[Coding]:
     """Return the codings in a manifest, an ELAN or BORIS file, a folder of such files, or a stored run.
 
     A `name` that has no suffix and is not an existing path names a run in `ledger`, which by default is the user's
-    own. `tiers` names the tiers to read in ELAN files. Raises `KgtoolError` if there is no such file or run.
+    own. `tiers` names the tiers to read in ELAN files, and `selection` the codings to keep. Raises `KgtoolError` if
+    there is no such file, run or coding.
     """
     path = Path(name)
     if not path.exists() and not path.suffix:
         ledger = ledger or Ledger()
         timelines = ledger.timelines(ledger.run(name).id)
-        return [Coding.of(Path(source.path), timeline) for source, timeline in timelines]
-    if path.suffix.lower() in (".csv", ".tsv", ".txt") and Table.find(path, lambda columns: "file" in columns):
-        return _manifest_codings(path)
-    return read_codings(path, tiers)
+        codings = [Coding.of(Path(source.path), timeline, sha256=source.sha256) for source, timeline in timelines]
+    elif path.suffix.lower() in TABLE_SUFFIXES and not event_tables(input_file(path)):
+        codings = _manifest_codings(path)
+    else:
+        codings = read_codings(path, tiers)
+    return (selection or Selection()).of(codings)
 
 
-def agreement(first: Sequence[Coding], second: Sequence[Coding], *, level: Level = "activity") -> Agreement:
+def agreement(
+    first: Sequence[Coding], second: Sequence[Coding], *, level: Level = "activity", by_name: bool = False
+) -> Agreement:
     """Compare two sets of codings frame by frame and segment by segment. `level` is what must be the same.
 
-    Among frames, having no segment counts as a label. Segments are paired by their overlap, whatever their labels.
-    An entry with no label says that its time was not coded, so that time is left out on both sides. A recording that
-    only one side codes is left out with a warning.
+    The reference is the side that a person coded, or the first if both or neither were. Among frames, having no
+    segment counts as a label. Segments are paired by their overlap, whatever their labels. An entry with no label says
+    that its time was not coded, so that time is left out on both sides.
 
-    Raises `KgtoolError` if the sides share no recording, if one codes a recording twice, or if nothing is labelled.
+    `paired_codings` says which codings are compared, and what `by_name` does. Raises `KgtoolError` as it does, and if
+    nothing is labelled.
     """
+    reference = _reference(first, second)
+    pairs = paired_codings(first, second, by_name=by_name)
+    names = _short_names({coding.video for coding, _ in pairs})
     by_time = Confusion()
     by_event = Confusion()
     disagreements = []
-    for first_coding, second_coding in _same_recordings(first, second):
+    for first_coding, second_coding in pairs:
         first_events, second_events = _events(first_coding, level), _events(second_coding, level)
         uncoded = _uncoded(first_coding) + _uncoded(second_coding)
         by_time += _frame_confusion(first_events, second_events, uncoded)
         for match in _match_events(first_events, second_events, uncoded):
             by_event[match.first_label, match.second_label] += 1
             if match.first_label != match.second_label:
-                disagreements.append(_disagreement(first_coding.video.name, match))
+                disagreements.append(_disagreement(names[first_coding.video], match, reference))
     if not by_event:
         raise KgtoolError("Neither coding has a labelled segment.")
 
     kinds = Counter(row["kind"] for row in disagreements)
     return Agreement(
+        reference=reference,
         time_kappa=_kappa(by_time) if by_time else None,
         event_kappa=_kappa(by_event),
         agreed=by_event.total() - len(disagreements),
@@ -121,38 +137,44 @@ def agreement(first: Sequence[Coding], second: Sequence[Coding], *, level: Level
 
 
 def _manifest_codings(manifest: Path) -> list[Coding]:
-    entries_by_video = defaultdict(list)
+    groups = defaultdict(list)
     for row in with_pairs(read_manifest(manifest)):
-        entries_by_video[row.path].append(Entry(row.span.start_s or 0.0, row.span.end_s or 0.0, row.verb, row.noun))
-    return [Coding(video, tuple(entries)) for video, entries in entries_by_video.items()]
+        start_s, end_s = row.span.start_s or 0.0, row.span.end_s or 0.0
+        entry = Entry(start_s, end_s, row.verb, row.noun, other_nouns=row.other_nouns)
+        groups[row.path, row.subject, row.coder].append(entry)
+    return [
+        Coding(video, tuple(entries), subject, coder, observation=manifest.name, file=manifest)
+        for (video, subject, coder), entries in groups.items()
+    ]
 
 
-def _same_recordings(first: Sequence[Coding], second: Sequence[Coding]) -> list[tuple[Coding, Coding]]:
-    """Pair the codings of each recording.
-
-    Coders keep their videos in different folders, so a recording is known by the shortest end of its path that tells
-    apart the recordings of each side.
-    """
-    for depth in range(1, MAX_PATH_DEPTH + 1):
-        first_by_name, second_by_name = _by_end_of_path(first, depth), _by_end_of_path(second, depth)
-        if len(first_by_name) == len(first) and len(second_by_name) == len(second):
-            break
-    else:
-        raise KgtoolError("One side codes a recording twice. Give each coder's files as a side of their own.")
-
-    shared = sorted(first_by_name.keys() & second_by_name.keys())
-    if not shared:
-        raise KgtoolError(
-            f"The codings share no recording: one has {min(first_by_name)}, and the other {min(second_by_name)}."
-        )
-    unshared = sorted(first_by_name.keys() ^ second_by_name.keys())
-    if unshared:
-        notices.warning("Only one side codes these, so they are left out: %s", ", ".join(unshared[:10]))
-    return [(first_by_name[name], second_by_name[name]) for name in shared]
+def _reference(first: Sequence[Coding], second: Sequence[Coding]) -> Side:
+    """Return the side that owes more to a person, and warn if guesses that nobody changed count as that person's."""
+    side: Side = "b" if _rank(second) > _rank(first) else "a"
+    codings = [coding for coding in (first if side == "a" else second) if not coding.is_inferred]
+    if guesses := sum(entry.is_guess for coding in codings for entry in coding.entries):
+        notices.warning("The reference holds %d unchanged guesses of kgtool's, which may raise the agreement.", guesses)
+    return side
 
 
-def _by_end_of_path(codings: Sequence[Coding], depth: int) -> dict[str, Coding]:
-    return {"/".join(coding.video.with_suffix("").parts[-depth:]): coding for coding in codings}
+def _rank(codings: Sequence[Coding]) -> tuple[bool, bool]:
+    """Return what ranks a side as a reference: that it is no run, and then that it is not all guesses."""
+    entries = [entry for coding in codings for entry in coding.entries]
+    has_label = any(not entry.is_guess for entry in entries)
+    is_run = any(coding.is_inferred for coding in codings)
+    return not is_run, has_label or not (entries or is_run)
+
+
+def _short_names(videos: Collection[Path]) -> dict[Path, str]:
+    """Return each video's name, with as many of its folders as tell it from the others."""
+    namesakes = defaultdict(list)
+    for video in videos:
+        namesakes[video.name].append(video)
+    names = {}
+    for video in videos:
+        shared = max((shared_tail(video, other) for other in namesakes[video.name] if other != video), default=0)
+        names[video] = "/".join(parts_of(video)[-shared - 1 :])
+    return names
 
 
 def _events(coding: Coding, level: Level) -> list[_Event]:
@@ -202,21 +224,15 @@ def _overlaps_any(event: _Event, others: list[_Event]) -> bool:
     return bool((metrics.overlaps([event], others) >= MIN_OVERLAP).any())
 
 
-def _disagreement(file: str, match: _Match) -> dict[str, Any]:
-    if match.first_label is None:
+def _disagreement(file: str, match: _Match, reference: Side) -> dict[str, Any]:
+    labels = {"a": match.first_label, "b": match.second_label}
+    if labels[reference] is None:
         kind = "invented"
-    elif match.second_label is None:
+    elif None in labels.values():
         kind = "missed"
     else:
         kind = "relabelled"
-    return {
-        "file": file,
-        "start_s": match.start_s,
-        "end_s": match.end_s,
-        "kind": kind,
-        "a": match.first_label,
-        "b": match.second_label,
-    }
+    return {"file": file, "start_s": match.start_s, "end_s": match.end_s, "kind": kind, **labels}
 
 
 def _kappa(confusion: Confusion) -> float:

@@ -23,8 +23,11 @@ def confusion_matrix(confusion: Confusion) -> tuple[list[str | None], Ints]:
     return labels, np.array([[confusion[row, column] for column in labels] for row in labels])
 
 
-def draw_confusion(confusion: Confusion, kappa: float, file: Path) -> None:
-    """Draw the counts of the commonest labels. Raises `KgtoolError` unless `file` ends in .png, .svg or .pdf."""
+def draw_confusion(confusion: Confusion, kappa: float, file: Path, *, reference: str) -> None:
+    """Draw the counts of the commonest labels. `reference` is "a" for the rows' coding, or "b" for the columns'.
+
+    Raises `KgtoolError` unless `file` ends in .png, .svg or .pdf.
+    """
     from matplotlib.figure import Figure
 
     if file.suffix.lower() not in (".png", ".svg", ".pdf"):
@@ -42,7 +45,8 @@ def draw_confusion(confusion: Confusion, kappa: float, file: Path) -> None:
     axes.imshow(counts, cmap="Blues", vmin=0)
     axes.set_xticks(range(len(names)), names, rotation=90, parse_math=False)
     axes.set_yticks(range(len(names)), names, parse_math=False)
-    axes.set(xlabel="B", ylabel="A", title=f"Segments (kappa {kappa:.2f}{remark})")
+    sides = {"a": "A", "b": "B"} | {reference: f"{reference.upper()} (reference)"}
+    axes.set(xlabel=sides["b"], ylabel=sides["a"], title=f"Segments (kappa {kappa:.2f}{remark})")
     for row, column in np.argwhere(counts):
         colour = "white" if counts[row, column] > counts.max() / 2 else "black"
         axes.text(column, row, str(counts[row, column]), ha="center", va="center", color=colour)

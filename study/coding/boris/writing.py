@@ -1,55 +1,82 @@
 """Write codings as a BORIS project."""
 
 import json
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from grounding.video.footage import open_footage
-from study.coding.boris.events import GUESS_PREFIX, NO_MODIFIER, Event
+from kgtool_support.errors import KgtoolError
+from study.coding.boris.events import CODER_VARIABLES, Event, as_modifier, as_name, event_of
 from study.coding.coding import Coding
 
 PLAYERS = 8
 """An observation lists the files of each of BORIS's media players, used or not."""
+SINGLE_SELECTION = 0
+MULTIPLE_SELECTION = 1
+"""BORIS's numbers for the types of a set of modifiers."""
+CODER = CODER_VARIABLES[0]
 
 
 def write_boris(codings: Sequence[Coding], verbs: Sequence[str], nouns: Sequence[str], file: Path) -> None:
     """Write a project with one observation for each coding, `verbs` as its behaviours and `nouns` as their modifiers.
 
-    An observation is named after its video, with a number added where videos share a name. Raises `KgtoolError` if a
-    video cannot be opened, or if entries overlap or have no length.
+    Labels that only the codings use are added. An observation is named after its video, with a number added where
+    videos share a name. Raises `KgtoolError` if a recording is no video, or if entries overlap or have no length.
     """
     now = datetime.now().isoformat(timespec="seconds")
-    stems = [coding.video.stem for coding in codings]
+    stems = Counter(coding.video.stem for coding in codings)
+    has_coders = any(coding.coder for coding in codings)
     observations = {}
     for number, coding in enumerate(codings, 1):
         stem = coding.video.stem
-        name = stem if stems.count(stem) == 1 else f"{stem} {number}"
-        observations[name] = _observation(coding, now)
+        name = stem if stems[stem] == 1 else f"{stem} {number}"
+        observations[name] = _observation(coding, now, variables={CODER: coding.coder} if has_coders else {})
+    subjects = dict.fromkeys(as_name(coding.subject) for coding in codings if coding.subject)
+    coder = {"label": CODER, "description": "", "type": "text", "default value": "", "possible values": ""}
     project = {
         "time_format": "s",
         "project_date": now,
         "project_name": file.stem,
         "project_description": "",
         "project_format_version": "7.0",
-        "subjects_conf": {},
+        "subjects_conf": _numbered({"key": "", "name": name, "description": ""} for name in subjects),
         "behavioral_categories": [],
-        "independent_variables": {},
+        "independent_variables": _numbered([coder] if has_coders else []),
         "coding_map": {},
         "behaviors_coding_map": [],
         "converters": {},
-        "behaviors_conf": {str(index): _behaviour(verb, nouns) for index, verb in enumerate(verbs)},
+        "behaviors_conf": _ethogram(codings, verbs, nouns),
         "observations": observations,
     }
     file.write_text(json.dumps(project, indent=1))
 
 
-def _behaviour(verb: str, nouns: Sequence[str]) -> dict[str, Any]:
+def _numbered(items: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    """Return a list as a project holds one."""
+    return {str(index): item for index, item in enumerate(items)}
+
+
+def _ethogram(codings: Sequence[Coding], verbs: Sequence[str], nouns: Sequence[str]) -> dict[str, Any]:
+    """Return the behaviours. Several nouns can be chosen at once only if some entry has a second object."""
+    all_verbs = dict.fromkeys([*verbs, *(verb for coding in codings for verb in coding.verbs)])
+    all_nouns = dict.fromkeys([*nouns, *(noun for coding in codings for noun in coding.nouns)])
+    has_other_nouns = any(entry.other_nouns for coding in codings for entry in coding.entries)
+    modifiers = {
+        "name": "object",
+        "type": MULTIPLE_SELECTION if has_other_nouns else SINGLE_SELECTION,
+        "values": [as_modifier(noun) for noun in all_nouns if noun],
+    }
+    return _numbered(_behaviour(verb, modifiers) for verb in all_verbs)
+
+
+def _behaviour(verb: str, modifiers: dict[str, Any]) -> dict[str, Any]:
     return {
         "type": "State event",
-        "code": verb,
-        "modifiers": {"0": {"name": "object", "type": 0, "values": [noun for noun in nouns if noun]}},
+        "code": as_name(verb),
+        "modifiers": _numbered([modifiers]),
         "key": "",
         "description": "",
         "color": "",
@@ -59,8 +86,10 @@ def _behaviour(verb: str, nouns: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def _observation(coding: Coding, date: str) -> dict[str, Any]:
+def _observation(coding: Coding, date: str, variables: dict[str, str]) -> dict[str, Any]:
     footage = open_footage(coding.video)
+    if not footage.duration_s:
+        raise KgtoolError(f"{coding.video}: this is a still image, and BORIS codes videos. Export csv or json.")
     path = coding.video.as_posix()
     files_by_player: dict[str, list[str]] = {str(player): [] for player in range(1, PLAYERS + 1)}
     files_by_player["1"] = [path]
@@ -72,7 +101,7 @@ def _observation(coding: Coding, date: str) -> dict[str, Any]:
         "time offset": 0.0,
         "events": _events(coding),
         "observation time interval": [0, 0],
-        "independent_variables": {},
+        "independent_variables": variables,
         "visualize_spectrogram": False,
         "visualize_waveform": False,
         "close_behaviors_between_videos": False,
@@ -89,13 +118,7 @@ def _observation(coding: Coding, date: str) -> dict[str, Any]:
 def _events(coding: Coding) -> list[Event]:
     events: list[Event] = []
     for start_ms, end_ms, entry in coding.in_milliseconds():
-        start = Event(
-            time_s=start_ms / 1000,
-            subject="",
-            behaviour=entry.verb,
-            modifier=entry.noun or NO_MODIFIER,
-            comment=GUESS_PREFIX + entry.activity,
-        )
+        start = event_of(entry, start_ms / 1000, coding.subject)
         stop = start._replace(time_s=end_ms / 1000, comment="")
         if events and events[-1] == start._replace(comment=""):
             # BORIS cannot stop and start one behaviour at the same instant, so the earlier one stops 1 ms sooner.

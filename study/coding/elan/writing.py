@@ -2,18 +2,18 @@
 
 import json
 import mimetypes
-import os
 from collections.abc import Sequence
-from dataclasses import astuple
 from datetime import UTC, datetime
 from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 from kg.drawing import NOT_IN_XML
-from study.coding.coding import Coding, TimedEntry
-from study.coding.elan.tiers import GUESSES_PROPERTY, Tiers
+from kgtool_support.files import relative_path
+from study.coding.coding import Coding, Entry, TimedEntry
+from study.coding.elan.media import media_url
+from study.coding.elan.tiers import CHECKED_PROPERTY, GUESSES_PROPERTY, NOUN_SEPARATOR, Tiers
 
-TIER_NAMES = astuple(Tiers())
+TIERS = Tiers()
 MAX_LISTED_PAIRS = 2000
 """With more verb-noun pairs than this, the activity tier's menu offers only the activities that the coding uses."""
 LANGUAGE = "und"
@@ -26,26 +26,32 @@ Vocabularies = dict[str, dict[str, str]]
 def write_elan(coding: Coding, verbs: Sequence[str], nouns: Sequence[str], file: Path, folder: Path) -> None:
     """Write a coding to `file`, with `verbs` and `nouns` as the labels that a coder can choose from.
 
-    The link to the video is relative to `folder`, where the file will finally lie. Characters that XML cannot hold
-    become spaces. Raises `KgtoolError` if entries overlap or have no length.
+    Labels that only the coding uses are added. Second objects, if there are any, get a tier of free text. The link to
+    the video is relative to `folder`, where the file will finally lie. Characters that XML cannot hold become spaces.
+    Raises `KgtoolError` if entries overlap or have no length.
     """
     timed = coding.in_milliseconds()
     vocabularies = _vocabularies(coding, verbs, nouns)
     root = _empty_document()
-    _add_header(root, coding.video, folder, timed)
-    _add_tiers(root, timed, vocabularies)
-    _add_linguistic_types(root)
+    names = [*vocabularies, TIERS.other_nouns] if any(entry.other_nouns for *_, entry in timed) else [*vocabularies]
+    header = _add_header(root, coding.video, folder, timed)
+    time_order = _add(root, "TIME_ORDER")
+    tiers = {name: _add_tier(root, name, coding) for name in names}
+    last_id = _add_annotations(tiers, time_order, timed, vocabularies)
+    _add(header, "PROPERTY", str(last_id), NAME="lastUsedAnnotationId")
+    _add_linguistic_types(root, names, vocabularies)
     _add_vocabularies(root, vocabularies)
     indent(root)
     ElementTree(root).write(file, "UTF-8", xml_declaration=True)
 
 
 def _vocabularies(coding: Coding, verbs: Sequence[str], nouns: Sequence[str]) -> Vocabularies:
+    verbs, nouns = list(dict.fromkeys([*verbs, *coding.verbs])), list(dict.fromkeys([*nouns, *coding.nouns]))
     activities = []
     if len(verbs) * len(nouns) <= MAX_LISTED_PAIRS:
         activities = [f"{verb} {noun}".strip() for verb in verbs for noun in nouns]
-    activities += sorted(entry.activity for entry in coding.entries)
-    labels_by_tier = {"verb": verbs, "noun": [noun for noun in nouns if noun], "activity": activities}
+    activities += sorted(entry.activity for entry in coding.entries if entry.verb)
+    labels_by_tier = {TIERS.verb: verbs, TIERS.noun: [noun for noun in nouns if noun], TIERS.activity: activities}
 
     vocabularies = {}
     for tier, labels in labels_by_tier.items():
@@ -66,58 +72,72 @@ def _empty_document() -> Element:
     return Element("ANNOTATION_DOCUMENT", attributes)
 
 
-def _add_header(root: Element, video: Path, folder: Path, timed: Sequence[TimedEntry]) -> None:
+def _add_header(root: Element, video: Path, folder: Path, timed: Sequence[TimedEntry]) -> Element:
     header = _add(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
-    _add(
-        header,
-        "MEDIA_DESCRIPTOR",
-        MEDIA_URL=video.as_uri(),
-        MIME_TYPE=mimetypes.guess_type(video)[0] or "video/*",
-        RELATIVE_MEDIA_URL="./" + Path(os.path.relpath(video, folder)).as_posix(),
-    )
-    _add(header, "PROPERTY", str(len(TIER_NAMES) * len(timed)), NAME="lastUsedAnnotationId")
-    guesses = [(start_ms, end_ms, entry.verb, entry.noun) for start_ms, end_ms, entry in timed]
-    _add(header, "PROPERTY", json.dumps(guesses), NAME=GUESSES_PROPERTY)
+    relative = relative_path(video, folder)
+    links = {} if Path(relative).is_absolute() else {"RELATIVE_MEDIA_URL": f"./{relative}"}
+    mime_type = mimetypes.guess_type(f"video{video.suffix}")[0] or "video/*"
+    _add(header, "MEDIA_DESCRIPTOR", MEDIA_URL=media_url(video), MIME_TYPE=mime_type, **links)
+    for name, is_guess in ((GUESSES_PROPERTY, True), (CHECKED_PROPERTY, False)):
+        stored = [
+            (start_ms, end_ms, entry.verb, entry.noun, *entry.other_nouns)
+            for start_ms, end_ms, entry in timed
+            if entry.is_guess == is_guess
+        ]
+        _add(header, "PROPERTY", json.dumps(stored), NAME=name)
+    return header
 
 
-def _add_tiers(root: Element, timed: Sequence[TimedEntry], vocabularies: Vocabularies) -> None:
-    """Add one annotation for each label of each entry. Annotation n runs from time slot 2n to time slot 2n + 1."""
-    time_order = _add(root, "TIME_ORDER")
-    tiers = {name: _add(root, "TIER", LINGUISTIC_TYPE_REF=name, TIER_ID=name) for name in TIER_NAMES}
-    for index, (start_ms, end_ms, entry) in enumerate(timed):
-        start_slots, end_slots = [], []
-        for number, name in enumerate(TIER_NAMES, start=len(TIER_NAMES) * index + 1):
-            label = getattr(entry, name)
-            if not label:
-                continue
-            start_slots.append(f"ts{2 * number}")
-            end_slots.append(f"ts{2 * number + 1}")
+def _add_tier(root: Element, name: str, coding: Coding) -> Element:
+    people = {"PARTICIPANT": coding.subject, "ANNOTATOR": coding.coder}
+    known = {role: person for role, person in people.items() if person}
+    return _add(root, "TIER", LINGUISTIC_TYPE_REF=name, TIER_ID=name, **known)
+
+
+def _add_annotations(
+    tiers: dict[str, Element], time_order: Element, timed: Sequence[TimedEntry], vocabularies: Vocabularies
+) -> int:
+    """Add an annotation for each text of each entry, and return their number. The nth has slots 2n and 2n + 1."""
+    count = 0
+    for start_ms, end_ms, entry in timed:
+        texts = _texts(entry)
+        numbers = range(count + 1, count + 1 + len(texts))
+        for number, (name, text) in zip(numbers, texts.items(), strict=True):
+            choice = {"CVE_REF": vocabularies[name][text]} if name in vocabularies else {}
             annotation = _add(
                 _add(tiers[name], "ANNOTATION"),
                 "ALIGNABLE_ANNOTATION",
                 ANNOTATION_ID=f"a{number}",
-                CVE_REF=vocabularies[name][label],
-                TIME_SLOT_REF1=start_slots[-1],
-                TIME_SLOT_REF2=end_slots[-1],
+                TIME_SLOT_REF1=f"ts{2 * number}",
+                TIME_SLOT_REF2=f"ts{2 * number + 1}",
+                **choice,
             )
-            _add(annotation, "ANNOTATION_VALUE", label)
+            _add(annotation, "ANNOTATION_VALUE", text)
         # The slots are listed in order of time, so all of an entry's starts come before its ends.
-        for slot in start_slots:
-            _add(time_order, "TIME_SLOT", TIME_SLOT_ID=slot, TIME_VALUE=str(start_ms))
-        for slot in end_slots:
-            _add(time_order, "TIME_SLOT", TIME_SLOT_ID=slot, TIME_VALUE=str(end_ms))
+        for side, time_ms in enumerate((start_ms, end_ms)):
+            for number in numbers:
+                _add(time_order, "TIME_SLOT", TIME_SLOT_ID=f"ts{2 * number + side}", TIME_VALUE=str(time_ms))
+        count += len(texts)
+    return count
 
 
-def _add_linguistic_types(root: Element) -> None:
-    """Tie each tier to the controlled vocabulary of the same name."""
-    for name in TIER_NAMES:
+def _texts(entry: Entry) -> dict[str, str]:
+    """Return what an entry has on each tier where it has anything."""
+    texts = {
+        TIERS.verb: entry.verb,
+        TIERS.noun: entry.noun,
+        TIERS.activity: entry.activity,
+        TIERS.other_nouns: f"{NOUN_SEPARATOR} ".join(entry.other_nouns),
+    }
+    return {name: text for name, text in texts.items() if text}
+
+
+def _add_linguistic_types(root: Element, names: Sequence[str], vocabularies: Vocabularies) -> None:
+    """Tie each tier to the controlled vocabulary of the same name, if there is one."""
+    for name in names:
+        menu = {"CONTROLLED_VOCABULARY_REF": name} if name in vocabularies else {}
         _add(
-            root,
-            "LINGUISTIC_TYPE",
-            CONTROLLED_VOCABULARY_REF=name,
-            GRAPHIC_REFERENCES="false",
-            LINGUISTIC_TYPE_ID=name,
-            TIME_ALIGNABLE="true",
+            root, "LINGUISTIC_TYPE", GRAPHIC_REFERENCES="false", LINGUISTIC_TYPE_ID=name, TIME_ALIGNABLE="true", **menu
         )
 
 

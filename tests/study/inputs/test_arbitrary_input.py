@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from kg import KgtoolError
 from study import PRESETS, read_manifest, read_vocabulary
-from study.coding.importing import read_codings
+from study.coding.reading import read_codings
 from study.inputs.codebook import read_activities
 from study.inputs.datasets import convert
 
