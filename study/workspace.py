@@ -8,7 +8,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from kg.graph import KnowledgeGraph
-from kg.stores.guard import check_read_only
 from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath
 from study.runs.ledger import Ledger
@@ -97,8 +96,6 @@ class Workspace:
         self, query: str, parameters: dict[str, Any] | None = None, *, write: bool = False, timeout_s: float = 30
     ) -> list[dict[str, Any]]:
         """As `KnowledgeGraph.cypher`, once the graph has every run."""
-        if not write:
-            check_read_only(query)
         self.graph.store.state()  # An unreachable graph is an error here, not a notice.
         self._publish("The graph may lack some runs", only_if_in_use=True)
         return self.graph.cypher(query, parameters, write=write, timeout_s=timeout_s)
