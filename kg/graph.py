@@ -11,8 +11,8 @@ from kg.index.sync import Synchroniser
 from kg.sources import own
 from kg.stores import open_store
 from kg.stores.base import VECTORS
-from kg.stores.guard import check_read_only
 from kg.stores.schema import DIMENSIONS
+from kg.stores.syntax import split_options, tidy
 from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath, home_folder, input_file
 
@@ -129,8 +129,13 @@ class KnowledgeGraph:
         Unless `write` is set, the query can change nothing and touch no file. Raises `KgtoolError` if it is refused,
         fails, or takes longer than `timeout_s`.
         """
-        if not write:
-            check_read_only(query)
+        try:
+            query.encode()
+        except UnicodeError:
+            raise KgtoolError("The query is not valid UTF-8. Check the terminal's encoding.") from None
+        query = tidy(query)
+        if not split_options(query)[1]:
+            raise KgtoolError("The query is empty.")
         # A query never fills a graph that was unloaded, nor a Neo4j database that kgtool has not been loaded into.
         if not self.synchroniser.unloaded and (self.is_embedded or self.store.state()):
             self.synchroniser.update()

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from kg.stores.schema import DIMENSIONS, RUN_LINKS, RUN_NODES
 
 if TYPE_CHECKING:
     import polars as pl
 
+T = TypeVar("T")
 Properties = dict[str, Any]
 PYTHON_TYPES = {"STRING": str, "DOUBLE": float, "INT64": int, "BOOL": bool}
 
@@ -66,8 +66,8 @@ class Store(ABC):
     ) -> tuple[list[str], list[list[Any]]]:
         """Run a user's query, and return its column names and rows. Nodes, links and paths come as dictionaries.
 
-        Raises `TimeoutError` after `timeout_s`, and `KgtoolError` if the query fails, or writes without `write`. It
-        may still reach files: `kg.stores.guard.check_read_only` refuses that.
+        Raises `TimeoutError` after `timeout_s`, and `KgtoolError` if the query fails. Without `write`, it also does if
+        the query would change anything or reach a file.
         """
 
     @abstractmethod
@@ -83,12 +83,15 @@ class Store(ABC):
         """Release any connection to the database."""
 
     @abstractmethod
-    def _read(self, text: str, parameters: Properties) -> Iterator[list[Any]]:
-        """Yield the rows of a query on a read-only connection of its own."""
+    def _read(self, text: str, parameters: Properties, collect: Callable[[Iterator[list[Any]]], T]) -> T:
+        """Return what `collect` makes of a query's rows, read on a connection of its own. It may be called again."""
 
     @abstractmethod
-    def _transaction(self) -> AbstractContextManager[None]:
-        """Open a transaction for `_write` and the `_add` methods. It commits unless the block raises an error."""
+    def _transact(self, work: Callable[[], None]) -> None:
+        """Call `work` in a transaction for `_write` and the `_add` methods, which commits unless `work` raises.
+
+        If the server fails for a moment, the transaction is rolled back and `work` is called again.
+        """
 
     @abstractmethod
     def _write(self, text: str, parameters: Properties) -> list[list[Any]]:
@@ -112,7 +115,7 @@ class Store(ABC):
 
     def state(self) -> State | None:
         """Return what the graph holds of kgtool's, or None if it was never loaded or has been cleared."""
-        rows = list(self._read("MATCH (s:KgtoolState) RETURN s.json", {}))
+        rows = self._read("MATCH (s:KgtoolState) RETURN s.json", {}, list)
         return State(**json.loads(rows[0][0])) if rows else None
 
     def read_layer(self, layer: str) -> pl.DataFrame:
@@ -124,31 +127,35 @@ class Store(ABC):
 
     def publish(self, run: RunGraph) -> None:
         """Add part of a run, whole or not at all. What is there already is left alone, with any links made to it."""
-        import polars as pl
-
-        with self._transaction():
-            if self._is_published(run, "Segment"):
-                return
-            nodes = dict(run.nodes)
-            if self._is_published(run, "Run"):
-                nodes["Run"] = []
-            concepts = [link["end"] for link in run.links["DENOTES"]]
-            self._add_concepts(pl.Series(concepts, dtype=pl.String).unique())
-            for label, properties in RUN_NODES.items():
-                if nodes.get(label):
-                    self._add_nodes(label, _typed_frame(nodes[label], properties))
-            for kind, link_type in RUN_LINKS.items():
-                if run.links.get(kind):
-                    columns = {"start": "STRING", "end": "STRING", **link_type.properties}
-                    self._add_links(kind, _typed_frame(run.links[kind], columns))
+        self._transact(lambda: self._add_run(run))
 
     def withdraw(self, run_id: str) -> None:
         """Remove a run's nodes, with every link to them. A run that is not in the graph is no error."""
-        with self._transaction():
-            for label in RUN_NODES:
-                run_property = "id" if label == "Run" else "run"
-                text = f"MATCH (n:{self._kgtool_label(label)} {{{run_property}: $id}}) WHERE n.kgtool DETACH DELETE n"
-                self._write(text, {"id": run_id})
+        self._transact(lambda: self._delete_run(run_id))
+
+    def _add_run(self, run: RunGraph) -> None:
+        import polars as pl
+
+        if self._is_published(run, "Segment"):
+            return
+        nodes = dict(run.nodes)
+        if self._is_published(run, "Run"):
+            nodes["Run"] = []
+        concepts = [link["end"] for link in run.links["DENOTES"]]
+        self._add_concepts(pl.Series(concepts, dtype=pl.String).unique())
+        for label, properties in RUN_NODES.items():
+            if nodes.get(label):
+                self._add_nodes(label, _typed_frame(nodes[label], properties))
+        for kind, link_type in RUN_LINKS.items():
+            if run.links.get(kind):
+                columns = {"start": "STRING", "end": "STRING", **link_type.properties}
+                self._add_links(kind, _typed_frame(run.links[kind], columns))
+
+    def _delete_run(self, run_id: str) -> None:
+        for label in RUN_NODES:
+            run_property = "id" if label == "Run" else "run"
+            text = f"MATCH (n:{self._kgtool_label(label)} {{{run_property}: $id}}) WHERE n.kgtool DETACH DELETE n"
+            self._write(text, {"id": run_id})
 
     def _read_vectors(self) -> pl.DataFrame:
         import numpy as np
@@ -156,7 +163,7 @@ class Store(ABC):
 
         concept = self._kgtool_label("Concept")
         text = f"MATCH (c:{concept}) WHERE c.kgtool AND c.embedding IS NOT NULL RETURN c.name, c.embedding"
-        vectors = {name: np.array(values, np.float32) for name, values in self._read(text, {})}
+        vectors = self._read(text, {}, lambda rows: {name: np.array(values, np.float32) for name, values in rows})
         matrix = np.array(list(vectors.values())).reshape(-1, DIMENSIONS)
         return pl.DataFrame({"name": list(vectors), "embedding": matrix})
 
@@ -169,7 +176,7 @@ class Store(ABC):
             "RETURN a.name, coalesce(r.relation, type(r)), b.name, r.weight"  # A ban has its relation as a property.
         )
         schema = {"start": pl.String, "relation": pl.String, "end": pl.String, "weight": pl.Float64}
-        return pl.DataFrame(map(tuple, self._read(text, {"source": source})), schema=schema, orient="row")
+        return self._read(text, {"source": source}, lambda rows: pl.DataFrame(map(tuple, rows), schema, orient="row"))
 
     def _is_published(self, run: RunGraph, label: str) -> bool:
         """Return whether `run`'s nodes with a label are in the graph. They are added together, so the first tells."""

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -11,17 +10,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import ladybug
 
 from kg.relations import SOURCES
-from kg.stores.base import BULK_LAYERS, VECTORS, Properties, State, Store
-from kg.stores.guard import refusal
+from kg.stores.base import BULK_LAYERS, VECTORS, Properties, State, Store, T
+from kg.stores.embedded_file import BUFFER_POOL_BYTES, GraphFile, UnreadableFileError
+from kg.stores.embedded_queries import check_read_only, run_query
+from kg.stores.guard import failure, refusal
 from kg.stores.schema import KNOWLEDGE_LINKS, LINKS, NODES, key_of
-from kgtool_support.errors import KgtoolError
-from kgtool_support.files import locked, replacing
+from kgtool_support.files import locked
 
 if TYPE_CHECKING:
     import polars as pl
 
-BUFFER_POOL_BYTES = 1 << 30  # Ladybug would take 80% of the machine's memory.
-MAX_FILE_BYTES = 1 << 38  # Ladybug reserves this much address space; its default is 8 TB.
 VECTOR_POOL_BYTES = 3 << 30  # The larger pool for storing vectors.
 END_COLUMNS = ["a.name", "b.name"]
 IS_FROM_SOURCES = "coalesce(r.kgtool, false) AND list_contains(CAST($sources AS STRING[]), r.source)"
@@ -40,30 +38,40 @@ class EmbeddedStore(Store):
     segments_at_once = 2500  # Each commit rewrites part of the file, however little it adds.
 
     def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        # Named for its format: a Ladybug that cannot read it finds no file, and kgtool rebuilds one.
-        self.file = folder / "ladybug-0.22.db"
+        self._file = GraphFile(folder)
+        self.file = self._file.path
         self.address = str(self.file)
-        self._lock = folder / "lock"
         self._connection: ladybug.Connection
 
     def close(self) -> None:
         """Do nothing, since the file is open only during each call."""
 
+    def state(self) -> State | None:
+        """As `Store.state`. A file that cannot tell is damaged, and is set aside for a new one to be built."""
+        with locked(self._file.lock):
+            try:
+                return super().state()
+            except UnreadableFileError:
+                self._file.set_aside()
+                return None
+
     def query(
         self, text: str, parameters: Properties, *, write: bool, timeout_s: float
     ) -> tuple[list[str], list[list[Any]]]:
-        with self._opened(write=write):
-            self._connection.set_query_timeout(max(1, round(timeout_s * 1000)))
+        if not self.file.exists():
+            self.clear()  # This makes the empty tables.
+        with self._file.opened(write=write) as connection:
+            connection.set_query_timeout(max(1, round(timeout_s * 1000)))
+            if not write:
+                check_read_only(connection, text)
             try:
-                result = self._execute(text, parameters)
+                return run_query(connection, text, parameters, write=write)
             except RuntimeError as error:
                 if "read-only" in str(error):
                     raise refusal("writes") from None
                 if "Interrupted" in str(error):
                     raise TimeoutError from None
-                raise KgtoolError(f"The query failed: {error}") from None
-            return result.get_column_names(), [[_plain(value) for value in row] for row in result]
+                raise failure(text, error, write=write) from None
 
     def replace(self, layers: Mapping[str, pl.DataFrame | None], state: State) -> None:
         sources = [name for name in layers if name != VECTORS]
@@ -84,6 +92,7 @@ class EmbeddedStore(Store):
             self._save(state)
 
     def clear(self) -> None:
+        self.state()  # A damaged file is set aside, and not copied.
         with self._draft(BUFFER_POOL_BYTES):
             tables = self._drop_edge_tables(discarded_sources=list(SOURCES))
             for label in NODES:
@@ -91,71 +100,28 @@ class EmbeddedStore(Store):
             self._restore_edge_tables(tables)
 
     @contextmanager
-    def _connected(self, file: Path, *, write: bool, pool_bytes: int = BUFFER_POOL_BYTES) -> Iterator[None]:
-        """Point `_connection` at `file` for the block. The caller holds the lock."""
-        try:
-            with (
-                ladybug.Database(
-                    file, read_only=not write, buffer_pool_size=pool_bytes, max_db_size=MAX_FILE_BYTES
-                ) as database,
-                ladybug.Connection(database) as self._connection,
-            ):
-                yield
-                if write:
-                    self._write("CHECKPOINT", {})
-        except RuntimeError as error:
-            raise KgtoolError(
-                f"{self.file}: {error} If the disk is full, free some space. If the file is damaged, move it away: "
-                "kgtool rebuilds the knowledge and the runs."
-            ) from None
-
-    @contextmanager
     def _draft(self, pool_bytes: int) -> Iterator[bool]:
         """Connect to a copy of the file, which replaces it unless the block raises an error.
 
         If there is no file yet, the draft is a new database with empty tables. Yields whether that is so.
         """
-        with locked(self._lock):
-            for abandoned in self.file.parent.glob(".partial-*"):
-                shutil.rmtree(abandoned)
-            self._recover()
+        with self._file.draft(pool_bytes) as self._connection:
             is_new = not self.file.exists()
-            with replacing(self.file) as draft:
-                if not is_new:
-                    shutil.copyfile(self.file, draft)
-                with self._connected(draft, write=True, pool_bytes=pool_bytes):
-                    if is_new:
-                        self._create_schema()
-                    yield is_new
+            if is_new:
+                self._create_schema()
+            yield is_new
 
-    def _recover(self) -> None:
-        """Fold a killed writer's logs into the file. A reader would fail on them, and a copy would miss them."""
-        logs = list(self.file.parent.glob(f"{self.file.name}.*"))
-        if logs and self.file.exists():
-            with self._connected(self.file, write=True):
-                pass
-        for log in logs:
-            log.unlink(missing_ok=True)
-
-    @contextmanager
-    def _opened(self, *, write: bool) -> Iterator[None]:
-        """Lock the file itself, and connect to it."""
-        with locked(self._lock):
-            self._recover()
-            with self._connected(self.file, write=write):
-                yield
-
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        with self._opened(write=True):
+    def _transact(self, work: Callable[[], None]) -> None:
+        with self._file.opened(write=True) as self._connection:
             self._write("BEGIN TRANSACTION", {})
-            yield
+            work()
             self._write("COMMIT", {})
 
-    def _read(self, text: str, parameters: Properties) -> Iterator[list[Any]]:
-        if self.file.exists():
-            with self._opened(write=False):
-                yield from map(list, self._execute(text, parameters))
+    def _read(self, text: str, parameters: Properties, collect: Callable[[Iterator[list[Any]]], T]) -> T:
+        if not self.file.exists():
+            return collect(iter([]))
+        with self._file.opened(write=False) as self._connection:
+            return collect(map(list, self._execute(text, parameters)))
 
     def _write(self, text: str, parameters: Properties) -> list[list[Any]]:
         return [list(row) for row in self._execute(text, parameters)]
@@ -272,18 +238,3 @@ def _concept_names(tables: Mapping[str, _SavedTable]) -> pl.Series:
     import polars as pl
 
     return pl.concat([table.rows[end] for table in tables.values() for end in END_COLUMNS]).unique()
-
-
-def _plain(value: Any) -> Any:
-    """Turn Ladybug's nodes, links and paths into the same dictionaries as the Neo4j store gives."""
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    if "_NODES" in value:
-        return {"nodes": _plain(value["_NODES"]), "relationships": _plain(value["_RELS"])}
-    if "_LABEL" in value:
-        properties = {key: _plain(item) for key, item in value.items() if not key.startswith("_") and item is not None}
-        is_link = "_SRC" in value
-        return {"type": value["_LABEL"], **properties} if is_link else properties
-    return {key: _plain(item) for key, item in value.items()}

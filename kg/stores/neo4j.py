@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-import time
-from collections.abc import Collection, Container, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -13,8 +12,9 @@ from urllib.parse import urlsplit
 import neo4j
 from neo4j.exceptions import AuthError, DriverError, Neo4jError
 
-from kg.stores.base import BULK_LAYERS, VECTORS, Properties, State, Store
-from kg.stores.guard import refusal
+from kg.stores.base import BULK_LAYERS, VECTORS, Properties, State, Store, T
+from kg.stores.guard import failure, refusal
+from kg.stores.neo4j_queries import run_query
 from kg.stores.schema import DIMENSIONS, LINKS, NODES, RUN_NODES, key_of
 from kgtool_support.errors import KgtoolError
 
@@ -26,6 +26,7 @@ BATCH_ROWS = 4_000
 BATCH_VECTORS = 2_000
 FETCH_ROWS = 5_000
 CONNECTION_TIMEOUT_S = 10
+RETRY_S = 30  # Long enough for a cluster to elect a new leader.
 VECTOR_INDEX = "kgtool_embedding"
 
 
@@ -50,14 +51,14 @@ class Neo4jStore(Store):
                 uri,
                 auth=auth,
                 connection_timeout=CONNECTION_TIMEOUT_S,
+                max_transaction_retry_time=RETRY_S,
                 notifications_min_severity="OFF",
                 telemetry_disabled=True,
             )
         except (ValueError, DriverError):
             raise KgtoolError("The Neo4j URI is malformed. It should look like bolt://localhost:7687.") from None
         self.address = f"{parts.scheme}://{parts.netloc}/{self._database or ''}".rstrip("/")
-        self._writer: neo4j.Session | neo4j.Transaction
-        self._element_ids: dict[str, dict[str, str]] = {}  # By label, then by the node's key.
+        self._writer: neo4j.Session | neo4j.ManagedTransaction
 
     def close(self) -> None:
         self._driver.close()
@@ -65,16 +66,9 @@ class Neo4jStore(Store):
     def query(
         self, text: str, parameters: Properties, *, write: bool, timeout_s: float
     ) -> tuple[list[str], list[list[Any]]]:
-        deadline = time.monotonic() + timeout_s
         with self._session(write=write) as session:
             try:
-                result = session.run(neo4j.Query(text, timeout=timeout_s), parameters)
-                rows = []
-                for record in result:
-                    rows.append([_plain(value) for value in record])
-                    if time.monotonic() > deadline:
-                        raise TimeoutError
-                return list(result.keys()), rows
+                return run_query(session, text, parameters, write=write, timeout_s=timeout_s)
             except AuthError:
                 raise  # `_session` explains it.
             except Neo4jError as error:
@@ -82,10 +76,10 @@ class Neo4jStore(Store):
                     raise refusal("writes") from None
                 if "TransactionTimedOut" in str(error.code):
                     raise TimeoutError from None
-                raise KgtoolError(f"The query failed: {error.message}") from None
+                raise failure(text, error.message, write=write) from None
 
     def replace(self, layers: Mapping[str, pl.DataFrame | None], state: State) -> None:
-        self._create_schema()
+        self._transact(self._create_schema)
         bulk = {name: rows for name, rows in layers.items() if name in BULK_LAYERS}
         small = {name: rows for name, rows in layers.items() if name not in BULK_LAYERS}
         if bulk:
@@ -94,10 +88,13 @@ class Neo4jStore(Store):
             with self._autocommit():
                 self._save(replace(before, loading=sorted(bulk)))
                 self._replace_layers(bulk, stored={*before.layers, *before.loading}, batched=True)
-        with self._transaction():
-            before = self.state() or State(state.id)
-            self._replace_layers(small, stored=before.layers, batched=False)
+        stored = (self.state() or State(state.id)).layers
+
+        def finish() -> None:
+            self._replace_layers(small, stored=stored, batched=False)
             self._save(state)
+
+        self._transact(finish)
 
     def clear(self) -> None:
         with self._autocommit():
@@ -124,9 +121,8 @@ class Neo4jStore(Store):
         return statements
 
     def _create_schema(self) -> None:
-        with self._transaction():
-            for statement in self._schema_statements().values():
-                self._write(statement, {})
+        for statement in self._schema_statements().values():
+            self._write(statement, {})
 
     def _create_vector_index(self) -> None:
         self._write(
@@ -144,12 +140,17 @@ class Neo4jStore(Store):
 
     @contextmanager
     def _session(self, *, write: bool) -> Iterator[neo4j.Session]:
-        """Open a session, and turn the driver's errors into messages for the user."""
-        self._element_ids.clear()  # An id may be given to another node once its own is deleted.
-        mode = neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS
+        """Open a session, and turn the driver's errors into messages for the user.
+
+        Sessions share their bookmarks, so that in a cluster each sees what the earlier ones wrote.
+        """
         try:
+            self._driver.verify_connectivity()  # A server that is down is reported now, and not after every retry.
             with self._driver.session(
-                database=self._database, default_access_mode=mode, fetch_size=FETCH_ROWS
+                database=self._database,
+                default_access_mode=neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS,
+                bookmark_manager=self._driver.execute_query_bookmark_manager,
+                fetch_size=FETCH_ROWS,
             ) as session:
                 yield session
         except AuthError:
@@ -167,22 +168,30 @@ class Neo4jStore(Store):
         with self._session(write=True) as self._writer:
             yield
 
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        with self._session(write=True) as session, session.begin_transaction() as self._writer:
-            yield
+    def _transact(self, work: Callable[[], None]) -> None:
+        def attempt(transaction: neo4j.ManagedTransaction) -> None:
+            self._writer = transaction
+            work()
 
-    def _read(self, text: str, parameters: Properties) -> Iterator[list[Any]]:
+        with self._session(write=True) as session:
+            session.execute_write(attempt)
+
+    def _read(self, text: str, parameters: Properties, collect: Callable[[Iterator[list[Any]]], T]) -> T:
         with self._session(write=False) as session:
-            yield from map(list, session.run(text, parameters))
+            return session.execute_read(lambda transaction: collect(map(list, transaction.run(text, parameters))))
 
     def _write(self, text: str, parameters: Properties) -> list[list[Any]]:
+        if isinstance(self._writer, neo4j.Session):
+            return self._writer.execute_write(lambda transaction: transaction.run(text, parameters).values())
         return self._writer.run(text, parameters).values()
 
     def _change(self, match: str, change: str, parameters: Properties, *, batched: bool) -> None:
-        """Apply `change` to each `x` that `match` finds. If `batched`, this needs `_autocommit`."""
+        """Apply `change` to each `x` that `match` finds.
+
+        If `batched`, this needs `_autocommit`. The server then opens the transactions, so the driver cannot retry them.
+        """
         body = f"CALL (x) {{ {change} }} IN TRANSACTIONS OF {BATCH_ROWS} ROWS" if batched else change
-        self._write(f"{match} {body}", parameters)
+        self._writer.run(f"{match} {body}", parameters).consume()
 
     def _replace_layers(
         self, layers: Mapping[str, pl.DataFrame | None], *, stored: Collection[str], batched: bool
@@ -220,36 +229,30 @@ class Neo4jStore(Store):
             results += self._write(statement, batch.to_dict(as_series=False))
         return results
 
-    def _look_up_ids(self, label: str, keys: pl.Series) -> dict[str, str]:
-        """Return element ids by key, covering those of `keys` that exist. Finding a node by its id skips the index."""
-        ids = self._element_ids.setdefault(label, {})
-        text = f"MATCH (n:{self._kgtool_label(label)} {{{key_of(label)}: $key[i]}}) RETURN $key[i], elementId(n)"
-        ids.update(self._write_each(text, _without(keys, ids).unique().to_frame("key")))
-        return ids
+    def _node_pattern(self, variable: str, label: str, column: str) -> str:
+        """Return the pattern of the node whose key is in `column` of row `i`.
+
+        An element id would not do: once its transaction has ended, it may name another node.
+        """
+        return f"({variable}:{self._kgtool_label(label)} {{{key_of(label)}: ${column}[i]}})"
 
     def _add_nodes(self, label: str, rows: pl.DataFrame) -> None:
-        text = f"CREATE (n:{label}:{self._kgtool_label(label)} {_property_map(rows.columns)}) RETURN elementId(n)"
-        ids = [element_id for (element_id,) in self._write_each(text, rows)]
-        self._element_ids.setdefault(label, {}).update(zip(rows[key_of(label)], ids, strict=True))
+        self._write_each(f"CREATE (:{label}:{self._kgtool_label(label)} {_property_map(rows.columns)})", rows)
 
     def _add_links(self, kind: str, rows: pl.DataFrame) -> None:
-        import polars as pl
-
-        def ids_of(label: str, keys: pl.Series) -> pl.Series:
-            ids = self._look_up_ids(label, keys)
-            return pl.Series([ids.get(key) for key in keys])
-
-        link_type = LINKS[kind]
+        start, end, properties = LINKS[kind]
         self._write_each(
-            "MATCH (a) WHERE elementId(a) = $start[i] MATCH (b) WHERE elementId(b) = $end[i] "
-            f"CREATE (a)-[:`{kind}` {_property_map(link_type.properties)}]->(b)",
-            rows.with_columns(start=ids_of(link_type.start, rows["start"]), end=ids_of(link_type.end, rows["end"])),
+            f"MATCH {self._node_pattern('a', start, 'start')} MATCH {self._node_pattern('b', end, 'end')} "
+            f"CREATE (a)-[:`{kind}` {_property_map(properties)}]->(b)",
+            rows.sort("start"),  # A batch then touches fewer nodes, which saves about a quarter of the time.
         )
 
     def _add_concepts(self, names: pl.Series) -> None:
         has_concepts = self._write("MATCH (c:KgtoolConcept) RETURN 1 LIMIT 1", {})
         if has_concepts:  # A first load is spared looking up every name.
-            names = _without(names, self._look_up_ids("Concept", names))
+            text = f"MATCH {self._node_pattern('c', 'Concept', 'name')} RETURN $name[i]"
+            stored = [name for (name,) in self._write_each(text, names.to_frame("name"))]
+            names = names.filter(~names.is_in(stored))
         self._add_nodes("Concept", names.to_frame("name"))
 
     def _add_vectors(self, vectors: pl.DataFrame) -> None:
@@ -267,12 +270,6 @@ class Neo4jStore(Store):
         self._create_vector_index()  # Last: Neo4j then fills it in the background.
 
 
-def _without(keys: pl.Series, excluded: Container[str]) -> pl.Series:
-    import polars as pl
-
-    return keys.filter(pl.Series([key not in excluded for key in keys], dtype=pl.Boolean))
-
-
 def _property_map(names: Collection[str]) -> str:
     """Return the Cypher map that takes each property from row `i`, and marks the node or link as kgtool's.
 
@@ -281,16 +278,3 @@ def _property_map(names: Collection[str]) -> str:
     """
     entries = [f"{name}: ${name}[i]" for name in names]
     return "{" + ", ".join([*entries, "kgtool: true"]) + "}"
-
-
-def _plain(value: Any) -> Any:
-    """Turn a node into its properties, a link into those and its `type`, and a path into lists of both."""
-    if isinstance(value, neo4j.graph.Path):
-        return {"nodes": _plain(list(value.nodes)), "relationships": _plain(list(value.relationships))}
-    if isinstance(value, neo4j.graph.Relationship):
-        return {"type": value.type, **value}
-    if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    return value

@@ -1,5 +1,9 @@
+import os
+import random
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 from textwrap import dedent
 
 import pytest
@@ -45,3 +49,77 @@ def test_a_lost_embedded_file_is_rebuilt_without_its_sources(files):
     for file in (*files, graph.store.file):
         file.unlink()
     assert len(edges(graph)) == 14
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: b"",
+        lambda content: b"text" * 3000,
+        lambda content: content[: len(content) // 2],
+        lambda content: content[:4096].ljust(len(content), b"\0"),
+        lambda content: content[:4096] + random.Random(0).randbytes(len(content) - 4096),
+    ],
+    ids=["emptied", "overwritten", "cut short", "zeroed", "scrambled"],
+)
+def test_a_damaged_embedded_file_is_kept_and_rebuilt(files, damage):
+    graph = KnowledgeGraph()
+    graph.load_conceptnet(files[0])
+    file = Path(graph.store.address)
+    damaged = damage(file.read_bytes())
+    file.write_bytes(damaged)
+    assert len(edges(graph)) == 14
+    assert [kept.read_bytes() for kept in file.parent.glob("damaged-*")] == [damaged]
+
+
+def test_the_users_files_beside_the_graph_are_left_alone(files, write):
+    graph = KnowledgeGraph()
+    names = ("ladybug-0.22.db.bak", "ladybug-0.22.db.wal.old", ".partial-mine/notes")
+    theirs = [write(f"home/graph/{name}", "mine") for name in names]
+    graph.load_conceptnet(files[0])
+    graph.unload()
+    assert [file.read_text() for file in theirs] == ["mine"] * 3
+
+
+def printed_by(script):
+    done = subprocess.run([sys.executable, "-c", dedent(script)], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the limit.")
+def test_the_embedded_graph_works_in_a_limited_address_space(files):
+    script = f"""
+        import resource, kg, ladybug, polars, psutil, pyarrow
+        polars.DataFrame({{"a": [1]}}).group_by("a").len()  # Its threads, one for each core, take address space too.
+        limit = psutil.Process().memory_info().vms + (3 << 30) + psutil.cpu_count() * (256 << 20)
+        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+        graph = kg.KnowledgeGraph()
+        graph.load_conceptnet({str(files[0])!r}, numberbatch={str(files[1])!r})
+        print(graph.cypher("MATCH ()-[r {{source: 'conceptnet'}}]->() RETURN count(r) AS n"))
+    """
+    assert printed_by(script) == "[{'n': 14}]"
+
+
+@pytest.mark.skipif(not hasattr(os, "setuid"), reason="It needs POSIX permissions.")
+def test_the_embedded_graph_in_a_read_only_folder_can_be_read(files):
+    with tempfile.TemporaryDirectory() as home:  # Unlike pytest's folders, another user can reach this one.
+        KnowledgeGraph(home=home).load_conceptnet(files[0])
+        for path in (Path(home), *Path(home).rglob("*")):
+            path.chmod(0o555)
+        script = f"""
+            import os, pathlib, kg
+            from kg.stores.embedded import EmbeddedStore
+            store = EmbeddedStore(pathlib.Path({home!r}, "graph"))
+            store.state()  # This finishes the imports, which another user may be unable to read.
+            if os.getuid() == 0:  # Permissions do not bind root.
+                os.setuid(65534)
+            print(sorted(store.state().layers), store.query("RETURN 1 AS n", {{}}, write=False, timeout_s=9))
+            try:
+                store.clear()
+            except kg.KgtoolError as error:
+                print(error)
+        """
+        answers, refusal = printed_by(script).splitlines()
+    assert answers == "['conceptnet', 'household'] (['n'], [[1]])"
+    assert "is read-only" in refusal

@@ -1,11 +1,13 @@
 from unittest.mock import Mock
 
 import pytest
+from neo4j import Driver, ManagedTransaction
+from neo4j.exceptions import SessionExpired
 
 from kg import KgtoolError, KnowledgeGraph
 from kg.stores.neo4j import Neo4jStore
 from tests.conftest import PASSWORD, free_port
-from tests.kg.stores.queries import count
+from tests.kg.stores.queries import count, edges
 
 
 def test_a_foreign_knife_is_neither_used_nor_touched(neo4j, files):
@@ -58,3 +60,36 @@ def test_connection_faults_are_named_without_the_password(neo4j, monkeypatch):
         with pytest.raises(KgtoolError, match=cause) as caught, KnowledgeGraph(address) as graph:
             graph.knowledge()
         assert PASSWORD not in str(caught.value)
+
+
+@pytest.mark.parametrize("layer", ["conceptnet", "household"], ids=["in batches", "in one transaction"])
+def test_a_transaction_that_loses_its_server_is_run_again(neo4j, files, monkeypatch, layer):
+    run, failures = ManagedTransaction.run, [SessionExpired("The leader changed.")]
+
+    def run_then_fail(transaction, text, parameters=None):
+        result = run(transaction, text, parameters)
+        if failures and layer in (parameters or {}).get("source", []):
+            result.consume()
+            raise failures.pop()
+        return result
+
+    monkeypatch.setattr(ManagedTransaction, "run", run_then_fail)
+    with KnowledgeGraph(neo4j) as graph:
+        graph.load_conceptnet(files[0])
+        assert not failures
+        assert count(graph, f"()-[r {{source: '{layer}'}}]->()") == len(edges(graph, layer)) > 0
+
+
+def test_every_session_waits_for_what_the_earlier_ones_wrote(neo4j, monkeypatch):
+    session, managers = Driver.session, []
+
+    def watched(driver, **settings):
+        managers.append(settings["bookmark_manager"])
+        return session(driver, **settings)
+
+    monkeypatch.setattr(Driver, "session", watched)
+    with KnowledgeGraph(neo4j) as graph:
+        graph.cypher("CREATE (:Note)", write=True)
+        assert count(graph, "(:Note)") == 1
+    (manager,) = set(managers)
+    assert manager.get_bookmarks()
