@@ -17,8 +17,12 @@ MAX_LINE_CHARS = 1 << 20
 MAX_TEXT_CHARS = 8 << 30
 BLOCK_BYTES = 1 << 16
 UNICODE_ENCODINGS = ("utf_8", "utf_16")
-CODE_PAGES = {"cp1252": "Windows-1252", "mac_roman": "Mac Roman", "cp1251": "Windows-1251"}
-"""What Excel's plain CSV is written in, likeliest first. With more of them, short files are often misjudged."""
+CODE_PAGES = (
+    *("cp1252", "mac_roman", "cp1250", "cp1251"),
+    *("cp932", "gbk", "cp949", "cp950"),
+    *("cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
+)
+"""What Excel's plain CSV is written in around the world. Where a file reads equally well in two, the earlier wins."""
 ENCODINGS = (*UNICODE_ENCODINGS, *CODE_PAGES)
 
 
@@ -80,7 +84,7 @@ def _encoding(path: Path, *_version: int) -> str:
     if encoding in CODE_PAGES:
         example = next(filterfalse(str.isascii, re.split(r"[\t\n\r ,;]", text)))[:40]
         message = "%s is read as %s, which gives %r. If that is wrong, save it as CSV UTF-8."
-        notices.info(message, path, CODE_PAGES[encoding], example)
+        notices.info(message, path, encoding, example)
     return "utf_8_sig" if encoding == "utf_8" else encoding
 
 

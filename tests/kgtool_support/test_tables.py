@@ -70,6 +70,8 @@ def rows_of(path, *names):
         *product(["utf-8", "utf-8-sig", "utf-16", "cp1252"], ["sauté jalapeño", "5 µl, 5 °C", "Käse", "l\u2019œuf"]),
         ("mac_roman", "crème brûlée"),
         ("cp1251", "резать хлеб"),
+        ("cp1250", "wziąć łyżkę"),
+        ("cp932", "パンを切る ナイフを取る"),
     ],
 )
 def test_the_encodings_that_excel_writes(write, encoding, word):
