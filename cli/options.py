@@ -100,7 +100,7 @@ class GazeFlags:
         Literal["top-left", "bottom-left", "centre", "center"] | None,
         gaze_option("Where positions count from: top-left, bottom-left, or centre with y up.", metavar="PLACE"),
     ] = None
-    gaze_offset: Annotated[float, gaze_option("Seconds to add to the gaze's times.")] = 0.0
+    gaze_offset: Annotated[float | None, gaze_option("Seconds to add to the gaze's times.")] = None
     gaze_columns: Annotated[
         str | None, gaze_option("The columns of an unknown table, by heading or number, as time=T,x=X,y=Y.")
     ] = None

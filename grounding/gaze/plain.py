@@ -164,7 +164,7 @@ def _time_clock(time_s: Numbers, unit: str, scene: Scene, options: GazeOptions) 
     start_s = np.nanmin(time_s, initial=np.inf)
     latest_start_s = scene.footage.duration_s if scene.footage else MAX_START_S
     # A negative offset is the length of the chapters before this one, in which the gaze may have started.
-    if start_s < max(latest_start_s, -options.offset_s) or np.isinf(start_s):
+    if start_s < max(latest_start_s, -(options.offset_s or 0)) or np.isinf(start_s):
         return Clock(f"video time in {unit}", time_s)
     return Clock(f"time in {unit}, the first row ({start_s:.1f} s) taken as the video's start", time_s - start_s)
 

@@ -65,7 +65,7 @@ def read_gaze(path: StrPath, scene: Scene | None = None, options: GazeOptions | 
     path = input_file(path)
     scene = scene or Scene()
     options = options or GazeOptions()
-    if not math.isfinite(options.offset_s):
+    if not math.isfinite(options.offset_s or 0):
         raise KgtoolError(f"--gaze-offset is {options.offset_s}, which is no number of seconds.")
     gaze = _to_gaze(path, _read_samples(path, scene, options), scene, options)
     if scene.footage and scene.footage.duration_s:
@@ -129,7 +129,7 @@ def _reader(table: Table, options: GazeOptions) -> Callable[[Table, Scene, GazeO
 
 def _to_gaze(path: Path, samples: Samples, scene: Scene, options: GazeOptions) -> Gaze:
     """Check the samples against the scene, apply the time offset, mark the valid samples and sort by time."""
-    time_s = samples.clock.time_s + options.offset_s
+    time_s = samples.clock.time_s + (options.offset_s or 0)
     check_no_total(path, samples)
     check_one_clock(path, np.where(samples.usable, time_s, np.nan))
     x, y, placement = positions_in_frame(path, samples, scene, options)

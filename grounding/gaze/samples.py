@@ -26,8 +26,8 @@ class GazeOptions:
 
     origin: Origin | None = None
     """Where positions are measured from. From the centre, y points up, and fractions run from -1 to 1."""
-    offset_s: float = 0.0
-    """Added to every sample's time."""
+    offset_s: float | None = None
+    """Added to every sample's time. Even 0 settles where timestamps start that do not fit the video."""
     columns: str | None = None
     """For an unknown table, such as `time=t,x=gx,y=gy`: headings, or numbers from 1. `frame` may replace `time`."""
     time_unit: TimeUnit | None = None

@@ -76,7 +76,7 @@ def world_clock(path: Path, timestamps_s: Numbers, world: WorldTimestamps, scene
             f"{path}: world_timestamps.csv, which ties it to the video, is not beside it. Copy it from the export."
         )
     file, world_s = next(iter(world.items()))
-    if not options.offset_s:
+    if options.offset_s is None:
         raise _misfit_error(file, world_s, scene.footage)
     return _clock_by_time(timestamps_s, file, world_s)
 
@@ -98,7 +98,7 @@ def _misfit_error(file: Path, world_s: Numbers, footage: Footage) -> KgtoolError
     return KgtoolError(
         f"{file}: its {len(world_s):,} timestamps do not fit the {len(footage.frame_times_s):,} frames of "
         f"{footage.path.name}. Use the video of the same export, or pass --gaze-offset with the time in this video of "
-        "the first timestamp: negative if the video's start was cut off, and 0.001 if they start together."
+        "the first timestamp: negative if the video's start was cut off, and 0 if they start together."
     )
 
 

@@ -30,16 +30,12 @@ class ManifestRow:
     coder: str = ""
     """Who gave the label."""
     gaze_options: GazeOptions = field(default_factory=GazeOptions)
-    """How to read the gaze file. A field that is not at its default overrides the one given for the whole run."""
-    stated_gaze_options: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
-    """The fields of `gaze_options` that override even at their default, as an offset written as 0 does."""
+    """How to read the gaze file. A field that is not None overrides the one given for the whole run."""
 
     @property
     def gaze_overrides(self) -> dict[str, Any]:
         """The gaze options that this row sets, by field."""
-        defaults = vars(GazeOptions())
-        options = vars(self.gaze_options).items()
-        return {name: value for name, value in options if value != defaults[name] or name in self.stated_gaze_options}
+        return {name: value for name, value in vars(self.gaze_options).items() if value is not None}
 
 
 def recordings_of(
