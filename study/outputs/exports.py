@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from kgtool_support.errors import KgtoolError, notices
-from kgtool_support.files import StrPath, replacing
+from kgtool_support.files import StrPath, relative_path, replacing
 from kgtool_support.tables import write_csv
 from reasoning.timeline import COLUMNS, Timeline
 from study.coding.boris import write_boris
@@ -57,8 +57,6 @@ def _writers(
     ledger: Ledger, run_id: str, kind: ExportFormat, out: Path, *, blank: bool, study: StrPath | None
 ) -> dict[Path, Writer]:
     """Return each file of an export, with the function that writes it."""
-    if kind == "csv":
-        return {out: partial(_write_csv, ledger.timeline(run_id))}
     if kind == "json":
         return {out: partial(_write_json, run_id, ledger.timeline(run_id))}
 
@@ -66,6 +64,9 @@ def _writers(
     verbs, nouns = provenance["verbs"], provenance["nouns"]
     stored = ledger.timelines(run_id)
     located = locate(ledger, [source for source, _ in stored], near=[study, out if out.is_dir() else out.parent])
+    if kind == "csv":
+        paths = {place.source.name: relative_path(Path(place.source.path), out.parent) for place in located}
+        return {out: partial(_write_csv, ledger.timeline(run_id), paths)}
     recordings = [(place, timeline) for place, (_, timeline) in zip(located, stored, strict=True)]
     for place in located:
         if kind == "mp4" or (kind == "boris" and not place.has_video):
@@ -104,12 +105,14 @@ def _file_for_each(videos: list[Path], out: Path, kind: ExportFormat) -> list[Pa
     return [out / f"{name}.{kind}" for name in names]
 
 
-def _write_csv(timeline: Timeline, file: Path) -> None:
+def _write_csv(timeline: Timeline, paths: dict[str, str], file: Path) -> None:
+    """`paths` leads from the file's folder to each named recording, so that the table serves as a manifest."""
     columns = list(COLUMNS)
     if any(segment.activity for segment in timeline):
         columns.append("activity")
     with file.open("w", encoding="utf-8", newline="") as text:
-        write_csv([segment.to_row() for segment in timeline], text, columns)
+        rows = [segment.to_row() | {"recording_path": paths[segment.file]} for segment in timeline]
+        write_csv(rows, text, [*columns, "recording_path"])
 
 
 def _write_json(run_id: str, timeline: Timeline, file: Path) -> None:

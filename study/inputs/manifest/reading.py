@@ -18,6 +18,7 @@ from study.inputs.manifest.times import Times, time_columns
 POINT_REMEDY = "Name a gaze point's columns 'gaze_x' and 'gaze_y', and give them as fractions from the top left."
 RECORDING_COLUMNS = (
     Column("file", verbatim=True),
+    Column("recording_path", verbatim=True),
     Column("gaze", spellings=("gaze_?(file|path|file_?name)",), lookalikes="(gaze|eye_?tracking)_(data|csv|export)"),
     Column("gaze_x", ("gazex",), lookalikes="(gaze|fixation|norm_pos)(_.+)?_x(_.+)?", remedy=POINT_REMEDY),
     Column("gaze_y", ("gazey",), lookalikes="(gaze|fixation|norm_pos)(_.+)?_y(_.+)?", remedy=POINT_REMEDY),
@@ -101,14 +102,14 @@ def _parse_row(
     start_and_end = times.read(line, cells)
     point = _pair(table, line, {name: table.number(line, name, cells[name]) for name in ("gaze_x", "gaze_y")})
     reviewed = {name: table.seconds(line, name, cells[name]) for name in ("reviewed_start_s", "reviewed_end_s")}
-    if not cells["file"] or "\0" in cells["file"] + cells["gaze"]:
+    if not cells["file"] or "\0" in cells["file"] + cells["recording_path"] + cells["gaze"]:
         raise table.error(line, "the file's name is missing or damaged.")
     if point and not all(0 <= value <= 1 for value in point):
         raise table.error(line, f"the gaze {point} is outside the frame. gaze_x and gaze_y are fractions from 0 to 1.")
     gaze_options = read_gaze_options(table, line, cells)
     other_nouns = [noun.strip() for noun in labels.get("other_nouns", "").split(";")]
     return ManifestRow(
-        path=_absolute_path(cells["file"], table.path),
+        path=_absolute_path(cells["recording_path"] or cells["file"], table.path),
         name=cells["file"],
         span=Span(*start_and_end, point) if start_and_end else Span(point=point),
         gaze=_absolute_path(cells["gaze"], table.path) if cells["gaze"] else None,
@@ -120,7 +121,6 @@ def _parse_row(
         reviewed=_pair(table, line, reviewed),
         coder=cells["coder"],
         gaze_options=GazeOptions(**gaze_options),
-        stated_gaze_options=frozenset(gaze_options),
     )
 
 

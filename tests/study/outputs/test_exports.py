@@ -7,7 +7,7 @@ import pytest
 import webvtt
 
 from grounding import open_footage
-from study import Ledger, export
+from study import Ledger, export, read_manifest
 
 
 def test_tables_and_subtitles(video, tmp_path):
@@ -38,3 +38,8 @@ def test_a_moved_study_is_exported_and_never_overwritten(video, kgtool, tmp_path
     for kind in ("eaf", "boris"):
         assert kgtool("export", "last", "--to", kind, "--out", f"out.{kind}").code == 0
         assert "moved/a.mp4" in (tmp_path / f"out.{kind}").read_text("utf-8")
+
+
+def test_an_exported_table_is_a_manifest_wherever_it_is_written(video):
+    export(Ledger(), "last", "csv", "tables/out.csv")
+    assert {(row.path, row.name) for row in read_manifest("tables/out.csv")} == {(video, video.name)}
