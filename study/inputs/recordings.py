@@ -8,10 +8,11 @@ from exact_bridge.files.formats import CAMERA_SUFFIXES
 from grounding.evidence import Recording
 from grounding.gaze import GazeOptions
 from grounding.video.footage import IMAGE_SUFFIXES
-from kgtool_support.errors import KgtoolError
+from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath
 from study.inputs.pairing import EXPORTED_VIDEOS, Folder
 
+SHARED_SUFFIXES = CAMERA_SUFFIXES - {".aedat", ".aedat4"}
 GazeFiles = dict[Path, Path | None]
 """Each recording's path, with its gaze file if it has one."""
 
@@ -53,9 +54,6 @@ def gaze_of(video: Path) -> Path | None:
     return Folder(video.parent).gaze_of(video) if video.parent.is_dir() else None
 
 
-gaze_beside = gaze_of
-
-
 def _recordings_in(root: Path, options: GazeOptions | None) -> GazeFiles:
     gaze_files: GazeFiles = {}
     images: list[Path] = []
@@ -71,9 +69,25 @@ def _recordings_in(root: Path, options: GazeOptions | None) -> GazeFiles:
         if not (folder.native_gaze or is_in_recording):  # The `.raw` files of Neon hold no events.
             gaze_files |= dict.fromkeys(_with_suffix(folder, CAMERA_SUFFIXES))
         images += _with_suffix(folder, IMAGE_SUFFIXES)
+    if any(path.suffix.lower() not in CAMERA_SUFFIXES for path in gaze_files):
+        gaze_files = {path: gaze for path, gaze in gaze_files.items() if not _is_other_data(path)}
     if not gaze_files and not images:
         raise KgtoolError(f"{root}: there is no video, image or event recording in this folder.")
     return {path: gaze_files.get(path) for path in sorted(gaze_files or images)}
+
+
+def _is_other_data(path: Path) -> bool:
+    """Whether a file beside videos only shares its suffix with event files, as a calibration's `.npz` does."""
+    if path.suffix.lower() not in SHARED_SUFFIXES:
+        return False
+    from exact_bridge.files.reading import open_events
+
+    try:
+        open_events(path)
+    except KgtoolError as error:
+        notices.info("Not taken for an event recording: %s", error)
+        return True
+    return False
 
 
 def _folders_in(root: Path) -> Iterator[Folder]:

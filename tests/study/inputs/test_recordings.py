@@ -1,6 +1,7 @@
 import os
 from unittest.mock import Mock
 
+import numpy as np
 import pytest
 
 from grounding.gaze import GazeOptions
@@ -75,8 +76,10 @@ def test_a_trackers_clean_video_is_preferred_to_its_exports(write, tmp_path):
 
 
 def test_videos_and_event_recordings_are_all_used(write, tmp_path):
-    for name in ("a.mp4", "b.aedat4", "more/c.npz", "cover.png"):
+    for name in ("a.mp4", "b.aedat4", "more/notes.dat", "cover.png"):
         write(f"s/{name}", "x")
+    np.savez(tmp_path / "s/more/c.npz", t=[0, 1000], x=[1, 2], y=[1, 2], p=[0, 1])
+    np.savez(tmp_path / "s/calibration.npz", camera_matrix=np.eye(3))
     assert list(pairs(tmp_path / "s")) == ["a.mp4", "b.aedat4", "more/c.npz"]
 
 
