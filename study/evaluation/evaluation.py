@@ -1,7 +1,9 @@
 """Running a recognizer on a labelled manifest, and scoring it beside two baselines."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -40,6 +42,9 @@ def evaluate(
     rows = with_pairs(rows, dict(recognizer.vocabulary.activities))
     _note_unknown_labels(rows, recognizer)
     recordings, row_numbers = recordings_of(rows, gaze)
+    codings = [[rows[number] for number in numbers] for numbers in row_numbers]
+    for coding in codings:
+        _check_one_coding(coding)
     if whole:
         recordings = untrimmed(recordings)
     result = workspace.infer(recognizer, recordings, rows=() if whole else row_numbers, files=files)
@@ -47,7 +52,6 @@ def evaluate(
         raise KgtoolError(
             f"{len(result.failures)} of {len(recordings)} recordings could not be read, so nothing was scored."
         )
-    codings = [[rows[number] for number in numbers] for numbers in row_numbers]
     index = recognizer.knowledge.index
 
     def scored(timelines: Sequence[Timeline], *, intervals: bool) -> Metrics:
@@ -69,6 +73,16 @@ def evaluate(
         "departures": departures(recognizer),
         "overlap": overlap(recognizer, rows),
     }
+
+
+def _check_one_coding(rows: Sequence[ManifestRow]) -> None:
+    """Refuse one recording's rows if two coders labelled the same time, since either might be the reference."""
+    timed = sorted((row.span.start_s or 0, row.span.end_s or math.inf, row.coder) for row in rows if row.verb)
+    for (_, end_s, coder), (start_s, _, other) in pairwise(timed):
+        if coder != other and start_s < end_s:
+            raise KgtoolError(
+                f"{rows[0].name} is coded by both {coder!r} and {other!r}. Keep one's rows, as `import --coder` does."
+            )
 
 
 def departures(recognizer: Recognizer) -> list[str]:

@@ -38,3 +38,10 @@ def test_an_earlier_version_of_the_same_graph_is_kept(write):
         recognizer = scripted(knowledge=workspace.graph.knowledge())
         workspace.graph.add_knowledge(write("k.csv", NEVER_POURED))
         assert workspace.infer(recognizer, find_recordings([write("a.rec", "milk")])).timeline[0].verb == "pour"
+
+
+def test_two_coders_of_the_same_time_are_not_evaluated_as_one(write):
+    write("a.rec", "take jar\ntake jar\n")
+    manifest = write("m.csv", "file,start_s,end_s,verb,noun,coder\na.rec,0,2,take,jar,c1\na.rec,1,2,open,jar,c2\n")
+    with Workspace() as workspace, pytest.raises(KgtoolError, match="both 'c1' and 'c2'"):
+        evaluate(workspace, scripted(), read_manifest(manifest))
