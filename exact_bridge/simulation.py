@@ -31,7 +31,7 @@ def simulate(video: StrPath, out: StrPath, *, threshold: float = 0.2, width: int
     write = writer_for(out)
     if not footage.duration_s:
         raise KgtoolError(f"{video}: a still image makes no event.")
-    video_width, video_height = footage.size
+    video_width, video_height = footage.shown_size
     size = width, max(1, round(width * video_height / video_width))
     return write(simulated(footage, size, threshold), size, out, 0)
 

@@ -15,6 +15,7 @@ from kg.stores.schema import DIMENSIONS
 from kg.stores.syntax import split_options, tidy
 from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath, home_folder, input_file
+from kgtool_support.seals import is_intact
 
 if TYPE_CHECKING:
     import polars as pl
@@ -68,7 +69,7 @@ class KnowledgeGraph:
 
         if version:
             cached = self.home / "cache" / "index" / version
-            if cached.exists():
+            if is_intact(cached):
                 return Knowledge(cached, self.store.address)
         with self.synchroniser.index_folder() as (folder, layers):
             if version is not None and version != folder.name:

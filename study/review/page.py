@@ -74,7 +74,7 @@ def _recording_data(place: Located, timeline: Timeline, crop: float, page_folder
             segment.update(thumbnail=thumbnail.jpeg_base64, thumbnail_s=thumbnail.time_s)
     return from_ledger | {
         "duration": footage.duration_s,
-        "size": footage.size,
+        "size": footage.shown_size,
         "url": _video_url(footage, page_folder),
         "crop": _share_of_short_side(crop, footage),
         "gaze": _gaze_track(gaze, footage.duration_s) if gaze else None,
@@ -90,7 +90,7 @@ def _video_url(footage: Footage, page_folder: Path) -> str | None:
 
 def _share_of_short_side(crop: float, footage: Footage) -> float:
     """Return the size of a crop, which is in pixels if it is above 1, as a share of the frame's short side."""
-    share = crop / min(footage.size) if crop > 1 else crop
+    share = crop / min(footage.shown_size) if crop > 1 else crop
     return min(1, share)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from grounding.evidence import Recording
 from grounding.video.footage import DecodingError
 from kgtool_support.errors import KgtoolError, notices
-from kgtool_support.files import StrPath, digest, file_digest, locked
+from kgtool_support.files import StrPath, check_writable, digest, file_digest, locked
 from kgtool_support.progress import progress
 from reasoning.timeline import Timeline
 from study.recognizer import Recognizer
@@ -51,6 +51,7 @@ def run_batch(
 
     `rows` are each recording's rows in a manifest. If every recording fails, nothing is stored and an error is raised.
     """
+    check_writable(home)
     runner = runner or partial(in_this_process, recognizer)
     stored = [_stored(recording) for recording in progress(recordings, desc="Hashing")]
     ledger.locations.remember({file.path: file.sha256 for source in stored for file in source.files()})

@@ -70,7 +70,6 @@ def test_reads_are_answered_and_writes_are_refused(stored, kgtool, write, tmp_pa
 
 
 def test_an_older_ledger_and_a_missing_index_are_no_obstacle(stored, kgtool):
-    (stored / "graph").mkdir()
     *outcomes, (error, _) = run_read_only(stored, *READS, CYPHER)
     assert outcomes == [[0, kgtool(command).out] for command in READS]
     assert "read-only" in error
