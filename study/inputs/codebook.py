@@ -29,6 +29,8 @@ MEANING_COLUMNS = (
 )
 COMPANIONS = frozenset({"description", "synonyms", "definition", "id", "class_id", "verb", "noun"})
 """Beside a column of labels, one of these shows that a line is a header."""
+KEY_AS_LABEL = re.compile(r"\s*key, ", re.IGNORECASE)
+"""Of the headings, only `key` is an everyday noun. Before a comma and a space, it starts a label, as in `key, car`."""
 
 
 def read_vocabulary(
@@ -122,7 +124,7 @@ def _is_codebook(table: Table, headings: tuple[str, ...]) -> bool:
         return has_companion and not table.title
     if has_companion:
         return True
-    return _rows_have_columns(table)
+    return not KEY_AS_LABEL.match(table.preamble[-1]) and _rows_have_columns(table)
 
 
 def _rows_have_columns(table: Table) -> bool:

@@ -54,6 +54,7 @@ def test_a_bad_list_names_its_cause(write, name, text, cause):
         ("cup\n# nouns, fine motor\njar\n", ["cup", "jar"]),
         ("# nouns, kitchen\ncup\njar\n", ["cup", "jar"]),
         ("cup\nkey, car\njar\n", ["cup", "key, car", "jar"]),
+        ("key,instances\ncup,mug\n", ["cup"]),
         ("key, car\ncup\nlabel\n", ["key, car", "cup", "label"]),
         ('cup  # the white one, chipped\n"jar" # big\n', ["cup", "jar"]),
         ("tube #2\n#2 pencil\nC#\n'+ sign\n", ["tube #2", "#2 pencil", "C#", "+ sign"]),
@@ -116,3 +117,10 @@ def test_a_workbook_has_a_sheet_for_each_kind_of_word(tmp_path):
     workbook.save(path := tmp_path / "words.xlsx")
     vocabulary = read_vocabulary(path, path)
     assert (vocabulary.verbs, vocabulary.meanings) == (("cut", "turn, on"), {("noun", "7"): Meaning("a red cup")})
+
+
+@pytest.mark.parametrize("labels", [["key, car", "cup, red"], ["cup, red", "key, car", "jar, big"]])
+def test_a_key_among_other_labels_with_commas_is_no_header(write, labels):
+    assert list(read_labels(write("n.txt", "\n".join(labels)), "noun")) == labels
+    with pytest.raises(KgtoolError, match="several columns but no header"):
+        read_labels(write("n.csv", "\n".join(labels)), "noun")
