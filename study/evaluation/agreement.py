@@ -34,7 +34,9 @@ MIN_OVERLAP = 0.25
 class Agreement:
     """The result of comparing two codings.
 
-    `time_kappa` is Cohen's kappa over frames, or None if no frame was coded, and `event_kappa` is that over segments.
+    `time_kappa` is Cohen's kappa over frames, or None if no frame has a label, as with point events alone.
+    `event_kappa` is that over segments.
+
     Paired segments are `agreed` or `relabelled`. `missed` segments are in the `reference` only, and `invented` ones
     in the other coding only. `disagreements` has a row for each of the last three kinds, in order of file and time,
     with the first coding's label as `a` and the second's as `b`. `confusion` counts segments.
@@ -125,7 +127,7 @@ def agreement(
     kinds = Counter(row["kind"] for row in disagreements)
     return Agreement(
         reference=reference,
-        time_kappa=_kappa(by_time) if by_time else None,
+        time_kappa=_kappa(by_time) if by_time.keys() - {(None, None)} else None,
         event_kappa=_kappa(by_event),
         agreed=by_event.total() - len(disagreements),
         relabelled=kinds["relabelled"],

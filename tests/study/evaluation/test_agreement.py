@@ -112,3 +112,17 @@ def test_subjects_are_compared_one_by_one_or_the_wearer_is_asked_for(write, kgto
     manifest = write("m.csv", "file,start_s,end_s,verb,noun\na.mp4,1,2,cut,bread\n")
     assert "--wearer" in kgtool("agreement", both, manifest).err
     assert kgtool("agreement", both, manifest, "--wearer=me", "--format=json").json["disagreements"] == []
+
+
+def test_a_project_agrees_with_its_import_though_its_subjects_act_in_one_chapter_only(write, kgtool):
+    path = write("a.boris", project(o=observation(["a.mp4", "b.mp4"], [CUT, (9, 10, "me", "pour", "milk")])))
+    kgtool("import", path, "--out", path.with_name("m.csv"))
+    found = compare(path.with_name("m.csv"), path)
+    assert (found.agreed, found.disagreements) == (2, [])
+
+
+def test_point_events_alone_give_no_kappa_over_time(write):
+    nods = {name: observation(["a.mp4"], [(time_s, time_s, "", "nod", "")]) for name, time_s in (("a", 1), ("b", 5))}
+    path = write("a.boris", project(**nods))
+    found = compare(path, path)
+    assert (found.time_kappa, found.agreed, found.missed, found.invented) == (None, 0, 1, 1)
