@@ -29,7 +29,7 @@ class Span:
 class Recording:
     """A file to recognise, with its gaze. With no `spans`, kgtool finds the segments itself.
 
-    `name` is what results call the file.
+    `name` is what results call the file, and `subject` names the wearer, if that is known.
     """
 
     path: Path
@@ -37,6 +37,7 @@ class Recording:
     gaze: Path | None = None
     gaze_options: GazeOptions = field(default_factory=GazeOptions)
     spans: tuple[Span, ...] = ()
+    subject: str = ""
 
 
 class Motion(NamedTuple):

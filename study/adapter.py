@@ -58,16 +58,18 @@ class Adapter:
     subjects: list[str] = field(default_factory=list)
     training: dict[str, Any] = field(default_factory=dict)
     """How it was trained, and how it did."""
+    folder: Path | None = field(default=None, repr=False)
+    """Where it was loaded from."""
 
     @classmethod
     def load(cls, folder: StrPath) -> "Adapter":
         """The adapter in a folder. One that is damaged, or from a later kgtool, raises `KgtoolError`."""
         facts, arrays = load_bundle(Path(folder), "adapter", FORMAT)
-        return cls(arrays=arrays, **facts)
+        return cls(arrays=arrays, folder=Path(folder).absolute(), **facts)
 
     def save(self, folder: StrPath) -> None:
         """Write it to a folder, in place of any adapter that is there."""
-        facts = {name: value for name, value in vars(self).items() if name != "arrays"}
+        facts = {name: value for name, value in vars(self).items() if name not in ("arrays", "folder")}
         arrays = {name: array.astype(np.float32) for name, array in self.arrays.items()}
         save_bundle(Path(folder), "adapter", FORMAT, facts, arrays)
 

@@ -1,18 +1,20 @@
 """Run a recognizer over many recordings, committing each as it finishes, so that the same command can resume."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from grounding.evidence import Recording
 from grounding.video.footage import DecodingError
 from kgtool_support.errors import KgtoolError, notices
-from kgtool_support.files import StrPath, check_writable, digest, file_digest, locked
+from kgtool_support.files import StrPath, check_writable, digest, locked
 from kgtool_support.progress import progress
 from reasoning.timeline import Timeline
 from study.recognizer import Recognizer
 from study.runs.ledger import Ledger, StoredRecording
+from study.runs.ledger.records import hash_if_readable
+from study.runs.rebuilding import rebuilding_facts
 
 Outcome = Timeline | str
 """A recording's timeline, or why it has none."""
@@ -53,14 +55,15 @@ def run_batch(
     """
     check_writable(home)
     runner = runner or partial(in_this_process, recognizer)
-    stored = [_stored(recording) for recording in progress(recordings, desc="Hashing")]
+    stored = [StoredRecording.of(recording) for recording in progress(recordings, desc="Hashing")]
     ledger.locations.remember({file.path: file.sha256 for source in stored for file in source.files()})
     provenance = recognizer.provenance()
     # Paths are left out, so that a study can be moved before its run is resumed.
     contents = [replace(source, path="", gaze=None) for source in stored]
     fingerprint = digest(provenance, contents, [recording.spans for recording in recordings], rows)
     provenance["files"] = [str(Path(file).absolute()) for file in files]
-    provenance["file_hashes"] = [_hash_if_readable(Path(file)) for file in files]
+    provenance["file_hashes"] = [hash_if_readable(Path(file)) for file in files]
+    provenance |= rebuilding_facts(recognizer)
     (home / "locks").mkdir(exist_ok=True)
     with locked(home / "locks" / fingerprint[:2]):  # Two copies of one command must not resume each other's run.
         run_id, done = ledger.resume(fingerprint)
@@ -91,21 +94,3 @@ def run_batch(
 def _run_name(recordings: Sequence[Recording]) -> str:
     first, *others = recordings
     return f"{first.name} and {len(others)} more" if others else first.name
-
-
-def _stored(recording: Recording) -> StoredRecording:
-    return StoredRecording(
-        name=recording.name,
-        path=str(recording.path.absolute()),
-        sha256=_hash_if_readable(recording.path),
-        gaze=str(recording.gaze.absolute()) if recording.gaze else None,
-        gaze_sha256=_hash_if_readable(recording.gaze),
-        gaze_options=asdict(recording.gaze_options),
-    )
-
-
-def _hash_if_readable(path: Path | None) -> str | None:
-    try:
-        return file_digest(path) if path and path.is_file() else None
-    except OSError:
-        return None

@@ -73,6 +73,7 @@ def _recording(rows: Sequence[ManifestRow], options: GazeOptions) -> Recording:
         gaze=next(iter(gaze_files), None),
         gaze_options=replace(options, **_gaze_overrides(rows)),
         spans=tuple(row.span for row in rows),
+        subject=next((row.subject for row in rows if row.subject), ""),
     )
 
 

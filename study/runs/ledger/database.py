@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -70,6 +71,11 @@ class Database:
                 command.upgrade(settings, "head")
             except util.CommandError:
                 raise KgtoolError(f"{self.address}: a later kgtool wrote this ledger. Upgrade kgtool.") from None
+
+
+def timestamp() -> str:
+    """Return the time in ISO 8601, in UTC, which sorts as text."""
+    return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
 def _revision(connection: sa.Connection) -> str | None:

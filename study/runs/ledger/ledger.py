@@ -5,7 +5,6 @@ import uuid
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
-from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -13,12 +12,14 @@ import sqlalchemy as sa
 from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath, home_folder, is_writable, locked
 from reasoning.timeline import Segment, Timeline
-from study.runs.ledger.database import Database
+from study.runs.ledger.database import Database, timestamp
+from study.runs.ledger.edits import Edits
 from study.runs.ledger.locations import Locations
 from study.runs.ledger.owner import ensure_home_id, home_id, user_name
 from study.runs.ledger.read_only import open_read_only
 from study.runs.ledger.records import Backlog, Run, StoredRecording
-from study.runs.ledger.tables import publications, recordings, runs, segments
+from study.runs.ledger.revisions import Revisions
+from study.runs.ledger.tables import publications, recordings, revisions, runs, segments
 
 RUN_ID_LENGTH = 12
 """In hexadecimal digits: few enough to read, and too many to clash."""
@@ -42,6 +43,8 @@ class Ledger:
             self._database = open_read_only(file)
         self.home = home
         self.locations = Locations(self._database)
+        self.edits = Edits(self._database)
+        self.revisions = Revisions(self._database)
 
     @property
     def address(self) -> str:
@@ -123,8 +126,9 @@ class Ledger:
         self._database.execute(runs.update().where(runs.c.id == run_id).values(finished=True, changed=timestamp()))
 
     def delete(self, run_id: str) -> None:
-        """Delete a run, if it exists. A graph that has a copy finds the run in its next `backlog`."""
+        """Delete a run if it exists, and no correction. A graph that has a copy finds the run in its next `backlog`."""
         with self._database.transaction() as connection:
+            connection.execute(revisions.delete().where(revisions.c.run_id == run_id))
             connection.execute(segments.delete().where(segments.c.run_id == run_id))
             connection.execute(recordings.delete().where(recordings.c.run_id == run_id))
             connection.execute(runs.delete().where(runs.c.id == run_id))
@@ -188,6 +192,29 @@ class Ledger:
             if error is None
         ]
 
+    def guesses(self, run_id: str, recording: int) -> Timeline:
+        """Return the segments of the recording at one position in a run."""
+        query = _segments_in_order(run_id).where(segments.c.recording == recording)
+        return Timeline(tuple(Segment.from_dict(row.detail) for row in self._database.rows(query)))
+
+    def segment_times(self, run_id: str) -> defaultdict[int, list[tuple[float, float]]]:
+        """Return the start and end of each of a run's segments, by the position of its recording. It is quick."""
+        times = defaultdict(list)
+        query = sa.select(segments.c.recording, segments.c.start_s, segments.c.end_s).filter_by(run_id=run_id)
+        for recording, start_s, end_s in self._database.rows(query):
+            times[recording].append((start_s, end_s))
+        return times
+
+    def newest_runs(self) -> dict[str, tuple[str, StoredRecording]]:
+        """Return, by the hash of each recording's content, the newest finished run that has it, and its source."""
+        query = (
+            sa.select(runs.c.id, recordings.c.source)
+            .join(recordings)
+            .where(runs.c.finished, recordings.c.error.is_(None))
+            .order_by(runs.c.changed, recordings.c.position.desc())
+        )
+        return {row.source["sha256"]: (row.id, StoredRecording(**row.source)) for row in self._database.rows(query)}
+
     def backlog(self, graph_id: str) -> Backlog:
         """Return the runs that must be published to a graph, and withdrawn from it, for it to match the ledger."""
         published = sa.select(publications.c.run_id).where(publications.c.graph_id == graph_id)
@@ -223,11 +250,6 @@ class Ledger:
         if not run.is_from_here:
             notices.info("`last` is run %s (%s), which may have been made elsewhere.", run.id, run.name)
         return run.id
-
-
-def timestamp() -> str:
-    """Return the time in ISO 8601, in UTC, which sorts as text."""
-    return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
 def _segment_rows(

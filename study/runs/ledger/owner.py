@@ -1,12 +1,14 @@
-"""Whose a run is. Several people may share one ledger, and `last` must mean each one's own run."""
+"""Whose a run or a correction is. Several people may share one ledger."""
 
 import getpass
 import uuid
 from pathlib import Path
 
+from kgtool_support.errors import KgtoolError
 from kgtool_support.files import locked, replacing
 
 HOME_ID_FILE = "home.id"
+MAX_CODER_CHARS = 100
 
 
 def user_name() -> str:
@@ -33,3 +35,11 @@ def ensure_home_id(home: Path) -> str:
             with replacing(home / HOME_ID_FILE) as draft:
                 draft.write_bytes(uuid.uuid4().bytes)
     return home_id(home)
+
+
+def coder_name(given: str | None) -> str:
+    """Return the name to store corrections under: `given`, or the login name. Raises `KgtoolError` if it is unfit."""
+    name = " ".join((user_name() or "coder" if given is None else given).split())
+    if not 0 < len(name) <= MAX_CODER_CHARS or not name.isprintable():
+        raise KgtoolError(f"A coder's name is 1 to {MAX_CODER_CHARS} printable characters. Pass another --coder.")
+    return name

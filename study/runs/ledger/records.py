@@ -1,11 +1,12 @@
 """What the ledger's queries return."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from grounding.evidence import Recording
 from grounding.gaze import GazeOptions
+from kgtool_support.files import file_digest
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,23 @@ class StoredRecording:
     gaze: str | None = None
     gaze_sha256: str | None = None
     gaze_options: dict[str, Any] = field(default_factory=dict)
+    subject: str = ""
+    has_spans: bool | None = None
+    """Whether the run was given the segments' times. It is None in runs from before that was recorded."""
+
+    @classmethod
+    def of(cls, recording: Recording) -> "StoredRecording":
+        """Return what is stored of a recording. Its files are read, to hash them."""
+        return cls(
+            name=recording.name,
+            path=str(recording.path.absolute()),
+            sha256=hash_if_readable(recording.path),
+            gaze=str(recording.gaze.absolute()) if recording.gaze else None,
+            gaze_sha256=hash_if_readable(recording.gaze),
+            gaze_options=asdict(recording.gaze_options),
+            subject=recording.subject,
+            has_spans=bool(recording.spans),
+        )
 
     def files(self) -> list[StoredFile]:
         """Return the recording's file and its gaze file, leaving out any that the run could not read."""
@@ -54,6 +72,7 @@ class StoredRecording:
             name=self.name,
             gaze=Path(self.gaze) if self.gaze else None,
             gaze_options=GazeOptions(**self.gaze_options),
+            subject=self.subject,
         )
 
 
@@ -62,3 +81,11 @@ class Backlog(NamedTuple):
 
     unpublished: list[str]
     deleted: list[str]
+
+
+def hash_if_readable(path: Path | None) -> str | None:
+    """Return a file's SHA-256, or None if there is no such file or it cannot be read."""
+    try:
+        return file_digest(path) if path and path.is_file() else None
+    except OSError:
+        return None

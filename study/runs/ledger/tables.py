@@ -1,8 +1,21 @@
 """The ledger's tables as they are now. Any change needs a migration in `versions/`, and a new `REVISION`."""
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Float, ForeignKey, Integer, MetaData, String, Table, Text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Float,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    Text,
+)
 
-REVISION = "2"
+REVISION = "3"
 metadata = MetaData()
 
 runs = Table(
@@ -56,4 +69,30 @@ locations = Table(
     Column("path", Text, nullable=False),
     Column("size", BigInteger, nullable=False),
     Column("modified_ns", BigInteger, nullable=False),
+)
+# Corrections belong to a recording's content and a coder, and to no run. Rows are only ever added.
+edits = Table(
+    "edits",
+    metadata,
+    Column("sha256", String(64), primary_key=True),
+    Column("coder", Text, primary_key=True),
+    Column("number", Integer, primary_key=True),  # From 0. Of two edits that follow the same one, only one can enter.
+    Column("created", String(40), nullable=False),
+    Column("detail", JSON, nullable=False),
+)
+corrected_recordings = Table(
+    "corrected_recordings",
+    metadata,
+    Column("sha256", String(64), primary_key=True),
+    Column("source", JSON, nullable=False),
+)
+# A run's guesses for one recording, as they were revised in the light of one coder's corrections.
+revisions = Table(
+    "revisions",
+    metadata,
+    Column("run_id", ForeignKey("runs.id"), primary_key=True),
+    Column("recording", Integer, primary_key=True),
+    Column("coder", Text, primary_key=True),
+    Column("created", String(40), nullable=False),
+    Column("segments", LargeBinary, nullable=False),  # A line of JSON for each, compressed by zlib.
 )

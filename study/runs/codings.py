@@ -1,0 +1,96 @@
+"""The codings of a stored run's recordings: people's corrections, laid over that run's guesses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from kgtool_support.errors import KgtoolError, notices
+from reasoning.timeline import Segment
+from study.coding.coding import Coding
+from study.coding.corrections import CodedSegment, Corrections, History, coded_segments, combined
+from study.runs.ledger import Ledger, StoredRecording
+
+
+@dataclass(frozen=True)
+class CodedRecording:
+    """One recording of a run, with its coding. `coders` are those whose corrections it holds, earliest first."""
+
+    position: int
+    source: StoredRecording
+    subject: str
+    segments: list[CodedSegment]
+    corrections: Corrections
+    coders: tuple[str, ...]
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        """Return a row for each segment, with its `file` and `subject`."""
+        recording = {"file": self.source.name, "subject": self.subject or None}
+        return [recording | segment.to_row() | recording for segment in self.segments]
+
+    def to_coding(self) -> Coding:
+        """Return it as ELAN and BORIS files hold it."""
+        return Coding(
+            video=Path(self.source.path),
+            entries=tuple(sorted(segment.to_entry() for segment in self.segments)),
+            subject=self.subject,
+            coder=self.coders[0] if self.coders else "",
+            sha256=self.source.sha256,
+            is_inferred=not self.corrections,
+        )
+
+
+class Codings:
+    """The codings in a ledger, as they were when this was made.
+
+    With a `coder`, only that person's corrections count. Otherwise everyone's do, as `combined` joins them. With
+    `guesses`, nobody's do, and runs are as they were inferred. Raises `KgtoolError` if `coder` has corrected nothing.
+    """
+
+    def __init__(self, ledger: Ledger, *, coder: str | None = None, guesses: bool = False) -> None:
+        if coder is not None and guesses:
+            raise KgtoolError("Give --coder or --guesses, not both.")
+        self._ledger = ledger
+        self._coder = coder
+        self._is_as_inferred = guesses
+        self._histories: dict[str, dict[str, History]] = {} if guesses else ledger.edits.histories(coder)
+        self._revision_times = cache(ledger.revisions.times)
+        self._corrected = ledger.edits.sources()
+        if coder is not None and not self._histories:
+            names = ", ".join(sorted({repr(name) for _, name in ledger.edits.counts()})) or "none yet"
+            raise KgtoolError(f"{coder!r} has corrected nothing. The coders are: {names}.")
+
+    def of_run(self, run_id: str) -> list[CodedRecording]:
+        """Return the coding of each recording that did not fail, in order. A notice says if coders were combined."""
+        sources = self._ledger.sources(run_id).items()
+        codings = [self.of(run_id, position, source) for position, (source, error) in sources if error is None]
+        if shared := [coding for coding in codings if len(coding.coders) > 1]:
+            message = "%d recording(s) have several coders (%s). Where they differ, the first stands; see --coder."
+            notices.info(message, len(shared), ", ".join(shared[0].coders))
+        return codings
+
+    def of(self, run_id: str | None, position: int, source: StoredRecording) -> CodedRecording:
+        """Return the coding of the recording at a position in a run. With no run, it has no guesses."""
+        histories = self._histories.get(source.sha256 or "", {})
+        by_coder = {coder: history.corrections for coder, history in histories.items() if history.corrections}
+        corrections, coders = combined(by_coder)
+        guesses = self._guesses(run_id, position, list(by_coder)) if run_id else []
+        corrected = self._corrected.get(source.sha256 or "", source)
+        return CodedRecording(
+            position=position,
+            source=source,
+            subject=corrected.subject or source.subject,
+            segments=coded_segments(corrections, guesses, coders),
+            corrections=corrections,
+            coders=tuple(by_coder),
+        )
+
+    def _guesses(self, run_id: str, position: int, coders: list[str]) -> Sequence[Segment]:
+        """Return the guesses as they were revised for the recording's first coder, or for the latest to see the run."""
+        if not self._is_as_inferred:
+            revisers = [coder for recording, coder in self._revision_times(run_id) if recording == position]
+            wanted = [self._coder] if self._coder is not None else coders[:1] or revisers[-1:]
+            if wanted and wanted[0] in revisers:
+                return self._ledger.revisions.get(run_id, position, wanted[0]) or []
+        return self._ledger.guesses(run_id, position)

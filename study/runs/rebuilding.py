@@ -1,0 +1,78 @@
+"""Make again the recognizer that made a stored run."""
+
+from pathlib import Path
+from typing import Any
+
+from grounding.vocabulary import Meaning, Vocabulary
+from kg.knowledge import Knowledge
+from kgtool_support.errors import KgtoolError
+from kgtool_support.files import StrPath
+from study.adapter import Adapter
+from study.models import Models
+from study.presets import PRESETS, SECTIONS
+from study.recognizer import Recognizer
+
+
+def rebuilding_facts(recognizer: Recognizer) -> dict[str, Any]:
+    """Return what `rebuilt_recognizer` needs beyond a recognizer's provenance, in a form that fits JSON."""
+    vocabulary, adapter, events_model = recognizer.vocabulary, recognizer.adapter, recognizer.models.events_model
+    return {
+        "codebook": {
+            "meanings": [[*key, meaning.description, meaning.synonyms] for key, meaning in vocabulary.meanings.items()],
+            "allowed": vocabulary.allowed,
+            "banned": vocabulary.banned,
+            "activities": dict(vocabulary.activities),
+        },
+        "adapter_folder": str(adapter.folder) if adapter and adapter.folder else None,
+        "events_model_folder": str(Path(events_model).absolute()) if events_model else None,
+    }
+
+
+def stored_vocabulary(provenance: dict[str, Any]) -> Vocabulary:
+    """Return a run's vocabulary. A run from before codebooks were stored gives its verbs and nouns alone."""
+    codebook = provenance.get("codebook", {})
+    return Vocabulary(
+        verbs=tuple(provenance["verbs"]),
+        nouns=tuple(provenance["nouns"]),
+        meanings={
+            (part, label): Meaning(description, tuple(synonyms))
+            for part, label, description, synonyms in codebook.get("meanings", ())
+        },
+        allowed=tuple(map(tuple, codebook.get("allowed", ()))),
+        banned=tuple(map(tuple, codebook.get("banned", ()))),
+        activities={name: (verb, noun) for name, (verb, noun) in codebook.get("activities", {}).items()},
+    )
+
+
+def rebuilt_recognizer(
+    provenance: dict[str, Any], knowledge: Knowledge, *, adapter: StrPath | None = None, device: str = "auto"
+) -> Recognizer:
+    """Return a recognizer with a run's vocabulary, settings, seed and trained models, and the given knowledge.
+
+    `adapter` takes the place of the run's own. Raises `KgtoolError` if the run used an adapter that is no longer where
+    it was, or parts that were written in Python.
+    """
+    if provenance["extensions"]:
+        raise KgtoolError(f"The run was made in Python with {', '.join(provenance['extensions'])}.")
+    stored = provenance["settings"]
+    preset = PRESETS[stored["preset"]]
+    known = {name for section in SECTIONS for name in vars(getattr(preset, section))}
+    values = {name: value for section in SECTIONS for name, value in stored.get(section, {}).items() if name in known}
+    return Recognizer(
+        stored_vocabulary(provenance),
+        preset.changed(**values),
+        knowledge=knowledge,
+        adapter=adapter or _own_adapter(provenance),
+        models=Models(device=device, events_model=provenance.get("events_model_folder")),
+        seed=provenance["seed"],
+    )
+
+
+def _own_adapter(provenance: dict[str, Any]) -> Adapter | None:
+    if not provenance["adapter"]:
+        return None
+    folder = provenance.get("adapter_folder")
+    adapter = Adapter.load(folder) if folder and Path(folder).is_dir() else None
+    if adapter is None or adapter.fingerprint() != provenance["adapter"]:
+        raise KgtoolError("The run's adapter has moved or changed. Name an adapter with --adapter.")
+    return adapter
