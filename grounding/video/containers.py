@@ -34,7 +34,7 @@ def has_free_clock(stream: av.VideoStream) -> bool:
     return bool(stream.container.format.flags & av.format.Flags.ts_discont.value)
 
 
-def packets_of(stream: av.VideoStream) -> Iterator[av.Packet]:
+def packets_of(stream: av.VideoStream | av.AudioStream) -> Iterator[av.Packet]:
     """A stream's packets, up to where the file is cut.
 
     A packet that is marked as corrupt is left out only if it is the last. The mark is also put on a whole packet at the

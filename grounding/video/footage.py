@@ -1,10 +1,10 @@
 """Videos and still images, read by presentation time. Times count from the video stream's first frame."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import repeat
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 import av
 import numpy as np
@@ -35,6 +35,7 @@ PICTURES_VERSION = 2
 """Raised whenever some file's pictures change, so that nothing that was cached of the old ones is used."""
 
 Correction = Literal["timing", "shape", "colour"]
+Converted = TypeVar("Converted")
 
 
 class DecodingError(KgtoolError):
@@ -97,22 +98,33 @@ class Video(Footage):
         return self.display.shown_size
 
     @property
+    def first_pts(self) -> int:
+        """The time of its first frame, in ticks of the stream's own clock."""
+        return int(self.packets.pts[self.packets.is_shown].min())
+
+    @property
     def key_frames(self) -> NDArray[np.intp]:
         """The numbers of the frames that are quickest to decode, which always include the first."""
         return np.union1d(0, np.flatnonzero(self.packets.is_key[self.packets.in_showing_order()]))
 
     def pictures(self, frames: NDArray[np.int64], short_side_px: int | None = None) -> Iterator[Image.Image]:
-        """As `Footage.pictures`. A frame that fails to decode is stood in for by the next one that does.
+        """As `Footage.pictures`, with damage treated as in `converted`."""
+        scale = min(1.0, (short_side_px or MAX_SIDE_PX) / min(self.shown_size))
+        return self.converted(frames, lambda frame: self.display.picture(frame, scale))
+
+    def converted(
+        self, frames: NDArray[np.int64], convert: Callable[[av.VideoFrame], Converted]
+    ) -> Iterator[Converted]:
+        """What `convert` makes of each of `frames`. One that fails to decode is stood in for by the next that does.
 
         Raises `DecodingError` if nothing decodes, or if the frames lost at the end span more than `MAX_LOST_TAIL_S`.
         """
-        scale = min(1.0, (short_side_px or MAX_SIDE_PX) / min(self.shown_size))
         distinct, repeats = np.unique(frames, return_counts=True)
         decoded = decode_frames(self.path, self.packets, self.packets.in_showing_order()[distinct])
         delivered = 0
         picture = None
         for frame, count in zip(decoded, repeats.tolist(), strict=False):
-            picture = self.display.picture(frame, scale)
+            picture = convert(frame)
             yield from repeat(picture, count)
             delivered += count
         if delivered < len(frames):

@@ -137,7 +137,7 @@ def _in_decoded_order(path: Path, packets: Packets) -> Packets:
     """Deal the frames' timestamps out again, in the order in which the frames leave the decoder."""
     decoded = _remembered_order(path, len(packets.pts), file_digest(path))
     pts = packets.pts.copy()
-    pts[decoded] = _rising(np.sort(pts[decoded]))
+    pts[decoded] = rising(np.sort(pts[decoded]))
     return replace(packets.with_pts(pts), is_shown=np.isin(np.arange(len(pts)), decoded))
 
 
@@ -160,11 +160,11 @@ def _with_distinct_pts(packets: Packets) -> Packets:
     """Frames that share a timestamp, as a webcam's can, are all kept."""
     order = packets.in_showing_order()
     pts = packets.pts.copy()
-    pts[order] = _rising(pts[order])
+    pts[order] = rising(pts[order])
     return packets.with_pts(pts)
 
 
-def _rising(ticks: NDArray[np.int64]) -> NDArray[np.int64]:
+def rising(ticks: NDArray[np.int64]) -> NDArray[np.int64]:
     """Sorted ticks, each delayed as little as will put it after the one before."""
     ramp = np.arange(len(ticks))
     return np.maximum.accumulate(ticks - ramp) + ramp

@@ -1,6 +1,5 @@
 """Write a copy of a video with the gaze and the inferred activity drawn on it."""
 
-from fractions import Fraction
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -9,16 +8,12 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from grounding.gaze import Gaze
+from grounding.video.encoding import MAX_SHORT_SIDE_PX, H264Track
 from grounding.video.footage import Footage
 from kgtool_support.arrays import Floats
 from kgtool_support.progress import progress
 from reasoning.timeline import Timeline
 
-MAX_SHORT_SIDE_PX = 720
-TIME_BASE = Fraction(1, 90_000)
-"""MPEG's usual clock, which is fine enough to keep uneven frame times."""
-BT709 = 1
-"""The code of the standard colours. A player guesses those of an untagged video from its size."""
 STROKES_PER_SHORT_SIDE = 120
 """Everything drawn is sized in stroke widths, so that it looks the same at any resolution."""
 MIN_STROKE_PX = 2
@@ -34,26 +29,11 @@ def write_overlay(footage: Footage, gaze: Gaze | None, timeline: Timeline, file:
     gaze_points = gaze.at(times_s) if gaze else np.full((len(times_s), 2), np.nan)
     captions = _captions(timeline, times_s)
     pictures = footage.pictures(np.arange(len(times_s)), MAX_SHORT_SIDE_PX)
-    frame_rate = max(1, round(len(times_s) / (footage.duration_s or 1)))  # A still image has no duration.
     with av.open(str(file), "w", format="mp4", options={"movflags": "faststart"}) as output:
-        stream = output.add_stream("libx264", rate=frame_rate, options={"preset": "superfast"})
-        encoder = stream.codec_context
-        encoder.time_base = TIME_BASE
-        encoder.thread_type = "FRAME"
-        encoder.colorspace = encoder.color_primaries = encoder.color_trc = BT709
+        track = H264Track(output, footage, {"preset": "superfast"})
         for index, picture in enumerate(progress(pictures, desc="Drawing", total=len(times_s))):
-            if index == 0:
-                # H.264 stores colour at half the resolution, so both sides must be even.
-                encoder.width = picture.width - picture.width % 2
-                encoder.height = picture.height - picture.height % 2
-            frame = av.VideoFrame.from_image(_annotated(picture, gaze_points[index], captions[index]))
-            frame = frame.reformat(
-                encoder.width, encoder.height, "yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG"
-            )
-            frame.pts = round(times_s[index] / TIME_BASE)
-            frame.time_base = TIME_BASE
-            output.mux(stream.encode(frame))
-        output.mux(stream.encode())  # With no frame, the encoder gives up those that it still holds.
+            track.write(av.VideoFrame.from_image(_annotated(picture, gaze_points[index], captions[index])))
+        track.finish()
 
 
 def _captions(timeline: Timeline, times_s: Floats) -> list[str]:
