@@ -5,6 +5,7 @@ are the same, the content is taken to be, as git's index does; so checking costs
 """
 
 import json
+import os
 import shutil
 import zlib
 from collections.abc import Iterator
@@ -48,6 +49,20 @@ def is_intact(path: Path) -> bool:
     with suppress(OSError):  # On a full or read-only disk, it is read through again the next time.
         _write_seal(path, stamps, recorded["checksums"])
     return True
+
+
+def mark_used(path: Path) -> None:
+    """Note that a file or folder was used just now. The time is kept on its seal, unless that is read-only."""
+    with suppress(OSError):
+        os.utime(_seal_file(path))
+
+
+def last_used_ns(path: Path) -> int:
+    """Return when a file or folder was last sealed or marked as used, which is 0 if it has no seal."""
+    try:
+        return _seal_file(path).stat().st_mtime_ns
+    except OSError:
+        return 0
 
 
 def discard(path: Path) -> None:
