@@ -205,6 +205,11 @@ class Ledger:
             times[recording].append((start_s, end_s))
         return times
 
+    def segment_order(self, run_id: str) -> list[tuple[int, float, float]]:
+        """Return the recording's position, the start and the end of each of a run's segments, in `timeline`'s order."""
+        query = _segments_in_order(run_id).with_only_columns(segments.c.recording, segments.c.start_s, segments.c.end_s)
+        return [(row.recording, row.start_s, row.end_s) for row in self._database.rows(query)]
+
     def newest_runs(self) -> dict[str, tuple[str, StoredRecording]]:
         """Return, by the hash of each recording's content, the newest finished run that has it, and its source."""
         query = (
