@@ -112,18 +112,37 @@ def export(
         ),
     ],
     out: Annotated[Path, output_option("The file to write; for eaf, vtt and mp4 of several recordings, a folder.")],
+    coder: Annotated[
+        str | None, Option(metavar="NAME", help="Use this coder's corrections alone. Default: everyone's.")
+    ] = None,
+    guesses: Annotated[bool, Option("--guesses", help="Write the run as it was inferred, with no correction.")] = False,
+    checked_only: Annotated[bool, Option("--checked-only", help="Leave out what nobody has checked.")] = False,
     blank: Annotated[bool, Option("--blank", help="Leave the segments out of eaf or boris, for blind coding.")] = False,
     study: StudyOption = None,
     force: Force = False,
 ) -> None:
-    """Write a run as a table, for ELAN or BORIS, as subtitles, or as a labelled video.
+    """Write a run's coding as a table, for ELAN or BORIS, as subtitles, or as a labelled video.
+
+    The coding is what people checked, with guesses in the time that nobody has reviewed.
 
     Example: kgtool export last --to eaf --out coding.eaf
     """
     from study.outputs import exports
     from study.runs.ledger import Ledger
 
-    for file in exports.export(Ledger(), run, to, out, blank=blank, force=force, study=study):
+    files = exports.export(
+        Ledger(),
+        run,
+        to,
+        out,
+        coder=coder,
+        guesses=guesses,
+        checked_only=checked_only,
+        blank=blank,
+        force=force,
+        study=study,
+    )
+    for file in files:
         notices.info("Wrote %s.", file)
 
 

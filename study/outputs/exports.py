@@ -1,22 +1,24 @@
-"""Write a stored run in the formats of other tools."""
+"""Write a run's coding in the formats of other tools."""
 
-import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from html import escape
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath, relative_path, replacing
-from kgtool_support.tables import write_csv
-from reasoning.timeline import COLUMNS, Timeline
+from reasoning.timeline import Timeline
 from study.coding.boris import write_boris
 from study.coding.coding import Coding
 from study.coding.elan import write_elan
+from study.outputs.coding_tables import table_rows, write_csv_table, write_json_table
 from study.outputs.overlay import write_overlay
 from study.outputs.run_inputs import check_outputs, reopen
-from study.runs.ledger import Ledger, StoredRecording
+from study.runs.codings import CodedRecording, Codings
+from study.runs.ledger import Ledger
+from study.runs.ledger.owner import coder_name
 from study.runs.locating import locate
 
 ExportFormat = Literal["csv", "json", "eaf", "boris", "vtt", "mp4"]
@@ -30,22 +32,48 @@ def export(
     kind: ExportFormat,
     out: StrPath,
     *,
+    coder: str | None = None,
+    guesses: bool = False,
+    checked_only: bool = False,
     blank: bool = False,
     force: bool = False,
     study: StrPath | None = None,
 ) -> list[Path]:
-    """Write a run to `out`, and return the files written. `run` is a run's id, the start of one, or `last`.
+    """Write a run's coding to `out`, and return the files written. `run` is a run's id, the start of one, or `last`.
 
-    `eaf`, `vtt` and `mp4` take a file for each recording, so `out` must be a folder if there are several.
-    `blank` leaves the segments out of ELAN and BORIS files, for blind coding. Recordings that have moved are looked
-    for under `study`, and then as `locate` says.
+    The coding has everyone's corrections, or only those of `coder`, or with `guesses` nobody's. `checked_only` leaves
+    out the guesses. `blank` leaves all segments out of ELAN and BORIS files, for blind coding by `coder` or anyone.
+
+    `eaf`, `vtt` and `mp4` take a file for each recording, so `out` must be a folder if there are several. Recordings
+    that have moved are looked for under `study`, and then as `locate` says.
 
     Raises `KgtoolError`, before anything is written, if a file is an input of the run, or exists and `force` is off.
     """
     if blank and kind not in ("eaf", "boris"):
         raise KgtoolError("--blank goes with --to eaf or --to boris.")
-    run_id = ledger.run(run).id
-    writers = _writers(ledger, run_id, kind, Path(out), blank=blank, study=study)
+    if guesses and checked_only:
+        raise KgtoolError("Give --guesses or --checked-only, not both.")
+    out, run_id = Path(out), ledger.run(run).id
+    recordings = Codings(ledger, coder=None if blank else coder, guesses=guesses).of_run(run_id)
+    verbs, nouns = _words(ledger.provenance(run_id), recordings)
+    if blank:
+        coders = () if coder is None else (coder_name(coder),)
+        recordings = [replace(recording, segments=[], coders=coders) for recording in recordings]
+    elif checked_only:
+        recordings = _checked_only(recordings)
+    if kind != "json":
+        recordings = _located(ledger, recordings, kind, near=[study, out if out.is_dir() else out.parent])
+
+    writers: dict[Path, Writer]
+    if kind == "json":
+        writers = {out: partial(write_json_table, run_id, table_rows(ledger, run_id, recordings), as_inferred=guesses)}
+    elif kind == "csv":
+        paths = {recording.position: relative_path(Path(recording.source.path), out.parent) for recording in recordings}
+        writers = {out: partial(write_csv_table, table_rows(ledger, run_id, recordings), paths)}
+    elif kind == "boris":
+        writers = {out: partial(write_boris, [recording.to_coding() for recording in recordings], verbs, nouns)}
+    else:
+        writers = _writer_for_each(recordings, kind, out, verbs, nouns)
     check_outputs(ledger, run_id, writers, force=force)
     for file, write in writers.items():
         with replacing(file) as draft:
@@ -53,39 +81,48 @@ def export(
     return list(writers)
 
 
-def _writers(
-    ledger: Ledger, run_id: str, kind: ExportFormat, out: Path, *, blank: bool, study: StrPath | None
-) -> dict[Path, Writer]:
-    """Return each file of an export, with the function that writes it."""
-    if kind == "json":
-        return {out: partial(_write_json, run_id, ledger.timeline(run_id))}
+def _words(provenance: dict[str, Any], recordings: Sequence[CodedRecording]) -> tuple[list[str], list[str]]:
+    """Return the run's verbs and its nouns, each followed by those that coders added in any of its recordings."""
+    labels = [stretch.label for recording in recordings for stretch in recording.corrections.checked]
+    verbs = [*provenance["verbs"], *(label.verb for label in labels)]
+    nouns = [*provenance["nouns"], *(noun for label in labels for noun in (label.noun, *label.other_nouns) if noun)]
+    return list(dict.fromkeys(verbs)), list(dict.fromkeys(nouns))
 
-    provenance = ledger.provenance(run_id)
-    verbs, nouns = provenance["verbs"], provenance["nouns"]
-    stored = ledger.timelines(run_id)
-    located = locate(ledger, [source for source, _ in stored], near=[study, out if out.is_dir() else out.parent])
-    if kind == "csv":
-        paths = {place.source.name: relative_path(Path(place.source.path), out.parent) for place in located}
-        return {out: partial(_write_csv, ledger.timeline(run_id), paths)}
-    recordings = [(place, timeline) for place, (_, timeline) in zip(located, stored, strict=True)]
-    for place in located:
+
+def _checked_only(recordings: Sequence[CodedRecording]) -> list[CodedRecording]:
+    if not any(recording.corrections.checked for recording in recordings):
+        notices.warning("No segment of this run is checked, so the export is empty. `kgtool review` checks them.")
+    return [
+        replace(recording, segments=[segment for segment in recording.segments if segment.checked])
+        for recording in recordings
+    ]
+
+
+def _located(
+    ledger: Ledger, recordings: Sequence[CodedRecording], kind: ExportFormat, near: Sequence[StrPath | None]
+) -> list[CodedRecording]:
+    """Return the recordings with the paths that they have now. Raises `KgtoolError` if `kind` needs a missing file."""
+    places = locate(ledger, [recording.source for recording in recordings], near)
+    for place in places:
         if kind == "mp4" or (kind == "boris" and not place.has_video):
             place.required()
         elif kind == "eaf" and not place.has_video:
             notices.warning("%s was not found, and ELAN will ask for it. Pass --study.", place.missing[0])
-    codings = [
-        Coding.of(Path(place.source.path), Timeline(()) if blank else timeline) for place, timeline in recordings
-    ]
-    if kind == "boris":
-        return {out: partial(write_boris, codings, verbs, nouns)}
+    return [replace(recording, source=place.source) for recording, place in zip(recordings, places, strict=True)]
 
-    files = _file_for_each([coding.video for coding in codings], out, kind)
+
+def _writer_for_each(
+    recordings: Sequence[CodedRecording], kind: ExportFormat, out: Path, verbs: Sequence[str], nouns: Sequence[str]
+) -> dict[Path, Writer]:
+    """Return a file for each recording, with the function that writes it."""
+    files = _file_for_each([Path(recording.source.path) for recording in recordings], out, kind)
     writers: dict[Path, Writer] = {}
-    for file, (place, timeline), coding in zip(files, recordings, codings, strict=True):
+    for file, recording in zip(files, recordings, strict=True):
+        coding = recording.to_coding()
         writers_by_kind: dict[str, Writer] = {
             "eaf": partial(write_elan, coding, verbs, nouns, folder=file.parent),
             "vtt": partial(_write_vtt, coding),
-            "mp4": partial(_write_mp4, place.source, timeline),
+            "mp4": partial(_write_mp4, recording),
         }
         writers[file] = writers_by_kind[kind]
     return writers
@@ -105,22 +142,6 @@ def _file_for_each(videos: list[Path], out: Path, kind: ExportFormat) -> list[Pa
     return [out / f"{name}.{kind}" for name in names]
 
 
-def _write_csv(timeline: Timeline, paths: dict[str, str], file: Path) -> None:
-    """`paths` leads from the file's folder to each named recording, so that the table serves as a manifest."""
-    columns = list(COLUMNS)
-    if any(segment.activity for segment in timeline):
-        columns.append("activity")
-    with file.open("w", encoding="utf-8", newline="") as text:
-        rows = [segment.to_row() | {"recording_path": paths[segment.file]} for segment in timeline]
-        write_csv(rows, text, [*columns, "recording_path"])
-
-
-def _write_json(run_id: str, timeline: Timeline, file: Path) -> None:
-    segments = [segment.to_row() | {"configuration": segment.best.to_dict()} for segment in timeline]
-    with file.open("w", encoding="utf-8", newline="") as text:
-        json.dump({"run": run_id, "segments": segments}, text, ensure_ascii=False)
-
-
 def _write_vtt(coding: Coding, file: Path) -> None:
     blocks = ["WEBVTT\n"]
     for entry in coding.entries:
@@ -136,6 +157,7 @@ def _timestamp(time_s: float) -> str:
     return f"{hours:02}:{minutes:02}:{seconds:02}.{milliseconds:03}"
 
 
-def _write_mp4(source: StoredRecording, timeline: Timeline, file: Path) -> None:
-    footage, gaze = reopen(source)
-    write_overlay(footage, gaze, timeline, file)
+def _write_mp4(recording: CodedRecording, file: Path) -> None:
+    footage, gaze = reopen(recording.source)
+    guesses = tuple(segment.guess for segment in recording.segments if segment.guess and segment.is_as_guessed)
+    write_overlay(footage, gaze, Timeline(guesses), file)

@@ -24,8 +24,12 @@ def expected(stored):
 
 
 def test_the_ledger_and_own_knowledge(stored, kgtool):
-    assert kgtool("export", "last", "--to", "json", "--out", stored / "run.json").code == 0
+    assert kgtool("export", "last", "--guesses", "--to", "json", "--out", stored / "run.json").code == 0
     assert json.loads((stored / "run.json").read_text()) == expected(stored)["run"]
+    assert kgtool("export", "last", "--to", "json", "--out", stored / "coding.json").code == 0
+    coding = json.loads((stored / "coding.json").read_text())["segments"]
+    for segment, released in zip(coding, expected(stored)["run"]["segments"], strict=True):
+        assert segment == segment | released | {"checked": False}
     assert kgtool("cypher 'MATCH (s:Segment) RETURN count(s) AS n' --format json").json == [
         {"n": len(expected(stored)["run"]["segments"])}
     ]

@@ -6,8 +6,22 @@ import json
 import pytest
 import webvtt
 
-from grounding import open_footage
-from study import Ledger, export, read_manifest
+from grounding import Recording, Span, open_footage
+from study import Ledger, Workspace, codings_named, export, read_manifest
+from study.coding.corrections import Label
+from study.coding.corrections.operations import Check, Shown
+from study.review.review import Review
+from tests.scripted import scripted
+
+
+def check(start_s, end_s, label, coder="Ann"):
+    review = Review(Ledger(), coder=coder)
+    review.apply(0, review.sheet(0).history.version, Check(Shown(start_s, end_s, label)), allow_new=True)
+
+
+def exported(**options):
+    (file,) = export(Ledger(), "last", "json", "out.json", force=True, **options)
+    return json.loads(file.read_text("utf-8"))["segments"]
 
 
 def test_tables_and_subtitles(video, tmp_path):
@@ -43,3 +57,46 @@ def test_a_moved_study_is_exported_and_never_overwritten(video, kgtool, tmp_path
 def test_an_exported_table_is_a_manifest_wherever_it_is_written(video):
     export(Ledger(), "last", "csv", "tables/out.csv")
     assert {(row.path, row.name) for row in read_manifest("tables/out.csv")} == {(video, video.name)}
+
+
+def test_tables_show_the_coding_and_a_guess_read_back_is_no_label(video):
+    inferred = exported(guesses=True)
+    check(2, 4, Label("rinse", "jar", ("tap", "brush")))
+    check(0, 2, Label("take", "jar"), coder="Bo")
+    assert [(row["verb"], row["checked"], row["coder"], bool(row["configuration"])) for row in exported()] == [
+        ("take", True, "Bo", True),
+        ("rinse", True, "Ann", False),
+        ("a'b\"c", False, None, True),
+    ]
+    assert [row["verb"] for row in exported(coder="Ann", checked_only=True)] == ["rinse"]
+    assert exported(guesses=True) == inferred
+    export(Ledger(), "last", "csv", "out.csv")
+    assert [(row.verb, row.other_nouns, row.coder) for row in read_manifest("out.csv")] == [
+        ("take", (), "Bo"),
+        ("rinse", ("tap", "brush"), "Ann"),
+        ("", (), ""),
+    ]
+    export(Ledger(), "last", "csv", "guesses.csv", guesses=True)
+    assert [row.verb for row in read_manifest("guesses.csv")] == ["", "", ""]
+
+
+@pytest.mark.parametrize("kind", ["eaf", "boris"])
+def test_only_guesses_are_marked_and_added_words_are_offered(video, kind):
+    check(2, 4, Label("rinse", "jar"))
+    export(Ledger(), "last", kind, f"out.{kind}")
+    (coding,) = codings_named(f"out.{kind}")
+    assert (coding.coder, [entry.is_guess for entry in coding.entries]) == ("Ann", [True, False, True])
+    (blank,) = export(Ledger(), "last", kind, f"blank.{kind}", blank=True, coder="Bo")
+    assert [word in blank.read_text("utf-8") for word in ("rinse", '"Bo"', 'Ann"')] == [True, True, False]
+
+
+def test_a_table_keeps_the_order_of_a_manifest_that_alternates(write, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    a = Recording(write("a.rec", "take milk\n-\ncut bread"), "a", spans=(Span(2, 3), Span(0, 1), Span(2, 3)))
+    b = Recording(write("b.rec", "put cup"), "b", spans=(Span(0, 1),))
+    with Workspace() as workspace:
+        workspace.infer(scripted(), [a, b], rows=[[0, 2, 3], [1]])
+    assert [row["verb"] for row in exported()] == ["cut", "put", "take", "cut"]
+    check(0, 1, Label("open", "milk"))
+    check(1, 2, Label("pour", "milk"))
+    assert [row["verb"] for row in exported()] == ["cut", "put", "open", "pour", "cut"]
