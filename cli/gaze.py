@@ -63,11 +63,10 @@ def gaze(
 
     if footage and overlay:
         from kgtool_support.output_files import output_file
-        from reasoning.timeline import Timeline
         from study.outputs.overlay import write_overlay
 
         with output_file(overlay, force=force, inputs=(file, video)) as draft:
-            write_overlay(footage, samples, Timeline(()), draft)
+            write_overlay(footage, samples, (), draft)
 
     if footage and (dwell or nouns):
         from study.inputs.codebook import read_vocabulary

@@ -9,7 +9,6 @@ from typing import Any, Literal
 
 from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath, relative_path, replacing
-from reasoning.timeline import Timeline
 from study.coding.boris import write_boris
 from study.coding.coding import Coding
 from study.coding.elan import write_elan
@@ -159,5 +158,4 @@ def _timestamp(time_s: float) -> str:
 
 def _write_mp4(recording: CodedRecording, file: Path) -> None:
     footage, gaze = reopen(recording.source)
-    guesses = tuple(segment.guess for segment in recording.segments if segment.guess and segment.is_as_guessed)
-    write_overlay(footage, gaze, Timeline(guesses), file)
+    write_overlay(footage, gaze, recording.segments, file)

@@ -1,5 +1,6 @@
 """Write a copy of a video with the gaze and the inferred activity drawn on it."""
 
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -12,22 +13,22 @@ from grounding.video.encoding import MAX_SHORT_SIDE_PX, H264Track
 from grounding.video.footage import Footage
 from kgtool_support.arrays import Floats
 from kgtool_support.progress import progress
-from reasoning.timeline import Timeline
+from study.coding.corrections import CodedSegment
 
 STROKES_PER_SHORT_SIDE = 120
 """Everything drawn is sized in stroke widths, so that it looks the same at any resolution."""
 MIN_STROKE_PX = 2
 
 
-def write_overlay(footage: Footage, gaze: Gaze | None, timeline: Timeline, file: Path) -> None:
+def write_overlay(footage: Footage, gaze: Gaze | None, segments: Sequence[CodedSegment], file: Path) -> None:
     """Write H.264 in MP4, with the frames' original times and no sound. Large videos are scaled down to 720p.
 
-    A ring marks the gaze wherever it is known. A caption gives each segment's activity and confidence, with a
-    question mark if it is unsure.
+    A ring marks the gaze wherever it is known. A caption gives each segment's activity. That of a guess adds its
+    confidence, with a question mark if it is unsure.
     """
     times_s = footage.frame_times_s
     gaze_points = gaze.at(times_s) if gaze else np.full((len(times_s), 2), np.nan)
-    captions = _captions(timeline, times_s)
+    captions = _captions(segments, times_s)
     pictures = footage.pictures(np.arange(len(times_s)), MAX_SHORT_SIDE_PX)
     with av.open(str(file), "w", format="mp4", options={"movflags": "faststart"}) as output:
         track = H264Track(output, footage, {"preset": "superfast"})
@@ -36,13 +37,14 @@ def write_overlay(footage: Footage, gaze: Gaze | None, timeline: Timeline, file:
         track.finish()
 
 
-def _captions(timeline: Timeline, times_s: Floats) -> list[str]:
+def _captions(segments: Sequence[CodedSegment], times_s: Floats) -> list[str]:
     """Return the caption of each frame, which is empty between segments."""
     captions = [""] * len(times_s)
-    for segment in timeline:
+    for segment in segments:
         first, last = np.searchsorted(times_s, (segment.start_s, segment.end_s))
         doubt = " ?" if segment.unsure else ""
-        captions[first:last] = [f"{segment.best.name}{doubt} {segment.confidence:.0%}"] * (last - first)
+        caption = str(segment.label) if segment.checked else f"{segment.label}{doubt} {segment.confidence:.0%}"
+        captions[first:last] = [caption] * (last - first)
     return captions
 
 

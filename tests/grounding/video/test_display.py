@@ -7,7 +7,6 @@ from PIL import Image, ImageCms
 
 from grounding.video.colour import BT2020, HLG, PQ
 from grounding.video.footage import open_footage
-from reasoning.timeline import Timeline
 from study.outputs.overlay import write_overlay
 from tests.builders import write_video
 
@@ -94,7 +93,7 @@ def test_wide_pixels_are_stretched_before_the_picture_is_turned_and_mirrored(tmp
 def test_an_overlay_has_the_shape_and_colours_that_are_shown(tmp_path):
     tags = {"sample_aspect_ratio": Fraction(4, 3)}
     video = open_footage(write_video(tmp_path / "v.mp4", [np.full((54, 72, 3), RED, np.uint8)] * 2, tags=tags))
-    write_overlay(video, None, Timeline(()), tmp_path / "overlay.mp4")
+    write_overlay(video, None, (), tmp_path / "overlay.mp4")
     assert first_picture(tmp_path / "overlay.mp4").shape == (54, 96, 3)
     assert first_picture(tmp_path / "overlay.mp4")[9, 9] == pytest.approx(RED, abs=6)
 

@@ -3,6 +3,7 @@
 import csv
 import json
 
+import numpy as np
 import pytest
 import webvtt
 
@@ -10,7 +11,9 @@ from grounding import Recording, Span, open_footage
 from study import Ledger, Workspace, codings_named, export, read_manifest
 from study.coding.corrections import Label
 from study.coding.corrections.operations import Check, Shown
+from study.outputs.overlay import _captions
 from study.review.review import Review
+from study.runs.codings import Codings
 from tests.scripted import scripted
 
 
@@ -100,3 +103,10 @@ def test_a_table_keeps_the_order_of_a_manifest_that_alternates(write, tmp_path, 
     check(0, 1, Label("open", "milk"))
     check(1, 2, Label("pour", "milk"))
     assert [row["verb"] for row in exported()] == ["cut", "put", "open", "pour", "cut"]
+
+
+def test_a_checked_caption_has_no_confidence(video):
+    check(2, 4, Label("rinse", "jar", ("tap",)))
+    (recording,) = Codings(Ledger()).of_run(Ledger().run("last").id)
+    guess, checked = _captions(recording.segments, np.array([1.0, 3.0]))
+    assert (guess.endswith("%"), checked) == (True, "rinse jar (tap)")
