@@ -9,7 +9,8 @@ from typing import Any
 from kgtool_support.errors import KgtoolError, notices
 from reasoning.timeline import Segment
 from study.coding.coding import Coding
-from study.coding.corrections import CodedSegment, Corrections, History, coded_segments, combined
+from study.coding.corrections import CodedSegment, Corrections, History, Interval, coded_segments, combined
+from study.coding.corrections.idleness import idle_times
 from study.runs.ledger import Ledger, StoredRecording
 
 
@@ -28,6 +29,10 @@ class CodedRecording:
         """Return a row for each segment, with its `file` and `subject`."""
         recording = {"file": self.source.name, "subject": self.subject or None}
         return [recording | segment.to_row() | recording for segment in self.segments]
+
+    def idle_times(self) -> list[Interval]:
+        """Return the time that is known to be idle, as `idle_times` says."""
+        return idle_times(self.corrections, self.segments)
 
     def to_coding(self) -> Coding:
         """Return it as ELAN and BORIS files hold it."""
@@ -57,17 +62,28 @@ class Codings:
         self._histories: dict[str, dict[str, History]] = {} if guesses else ledger.edits.histories(coder)
         self._revision_times = cache(ledger.revisions.times)
         self._corrected = ledger.edits.sources()
-        if coder is not None and not self._histories:
-            names = ", ".join(sorted({repr(name) for _, name in ledger.edits.counts()})) or "none yet"
-            raise KgtoolError(f"{coder!r} has corrected nothing. The coders are: {names}.")
+        check_coder(ledger, coder)
 
     def of_run(self, run_id: str) -> list[CodedRecording]:
         """Return the coding of each recording that did not fail, in order. A notice says if coders were combined."""
         sources = self._ledger.sources(run_id).items()
         codings = [self.of(run_id, position, source) for position, (source, error) in sources if error is None]
-        if shared := [coding for coding in codings if len(coding.coders) > 1]:
-            message = "%d recording(s) have several coders (%s). Where they differ, the first stands; see --coder."
-            notices.info(message, len(shared), ", ".join(shared[0].coders))
+        _note_shared(codings)
+        return codings
+
+    def corrected(self) -> list[CodedRecording]:
+        """Return the coding of each recording that has been edited, over its newest run's guesses if it is in a run.
+
+        They are in order of name, and each has the source that was noted with its corrections.
+        """
+        newest, sources_of = self._ledger.newest_runs(), cache(self._ledger.sources)
+        codings = []
+        for sha256, noted in sorted(self._corrected.items(), key=lambda item: (item[1].name, item[0])):
+            run_id, as_run = newest.get(sha256, (None, None))
+            in_run = sources_of(run_id) if run_id else {}
+            position = next((position for position, (source, _) in in_run.items() if source == as_run), 0)
+            codings.append(self.of(run_id, position, noted))
+        _note_shared(codings)
         return codings
 
     def of(self, run_id: str | None, position: int, source: StoredRecording) -> CodedRecording:
@@ -94,3 +110,16 @@ class Codings:
             if wanted and wanted[0] in revisers:
                 return self._ledger.revisions.get(run_id, position, wanted[0]) or []
         return self._ledger.guesses(run_id, position)
+
+
+def check_coder(ledger: Ledger, coder: str | None) -> None:
+    """Raise `KgtoolError` if a coder is named who has corrected nothing."""
+    if coder is not None and coder not in (coders := {name for _, name in ledger.edits.counts()}):
+        names = ", ".join(map(repr, sorted(coders))) or "none yet"
+        raise KgtoolError(f"{coder!r} has corrected nothing. The coders are: {names}.")
+
+
+def _note_shared(codings: Sequence[CodedRecording]) -> None:
+    if shared := [coding for coding in codings if len(coding.coders) > 1]:
+        message = "%d recording(s) have several coders (%s). Where they differ, the first stands; see --coder."
+        notices.info(message, len(shared), ", ".join(shared[0].coders))

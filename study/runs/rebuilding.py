@@ -9,7 +9,7 @@ from kgtool_support.errors import KgtoolError
 from kgtool_support.files import StrPath
 from study.adapter import Adapter
 from study.models import Models
-from study.presets import PRESETS, SECTIONS
+from study.presets import PRESETS, SECTIONS, Settings
 from study.recognizer import Recognizer
 
 
@@ -44,6 +44,15 @@ def stored_vocabulary(provenance: dict[str, Any]) -> Vocabulary:
     )
 
 
+def stored_settings(provenance: dict[str, Any]) -> Settings:
+    """Return a run's settings. One that did not yet exist when the run was made has its preset's value."""
+    stored = provenance["settings"]
+    preset = PRESETS[stored["preset"]]
+    known = {name for section in SECTIONS for name in vars(getattr(preset, section))}
+    values = {name: value for section in SECTIONS for name, value in stored.get(section, {}).items() if name in known}
+    return preset.changed(**values)
+
+
 def rebuilt_recognizer(
     provenance: dict[str, Any], knowledge: Knowledge, *, adapter: StrPath | None = None, device: str = "auto"
 ) -> Recognizer:
@@ -54,13 +63,9 @@ def rebuilt_recognizer(
     """
     if provenance["extensions"]:
         raise KgtoolError(f"The run was made in Python with {', '.join(provenance['extensions'])}.")
-    stored = provenance["settings"]
-    preset = PRESETS[stored["preset"]]
-    known = {name for section in SECTIONS for name in vars(getattr(preset, section))}
-    values = {name: value for section in SECTIONS for name, value in stored.get(section, {}).items() if name in known}
     return Recognizer(
         stored_vocabulary(provenance),
-        preset.changed(**values),
+        stored_settings(provenance),
         knowledge=knowledge,
         adapter=adapter or _own_adapter(provenance),
         models=Models(device=device, events_model=provenance.get("events_model_folder")),

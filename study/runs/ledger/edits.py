@@ -66,6 +66,12 @@ class Edits:
             histories[row.sha256].setdefault(row.coder, History()).add(Edit.from_dict(row.detail))
         return histories
 
+    def log(self, coder: str | None = None) -> list[tuple[str, str, str, Edit]]:
+        """Return the time, the coder, the recording's hash and the edit, for all edits or one coder's, oldest first."""
+        query = sa.select(edits).order_by(edits.c.created, edits.c.number)
+        rows = self._database.rows(query if coder is None else query.filter_by(coder=coder))
+        return [(row.created, row.coder, row.sha256, Edit.from_dict(row.detail)) for row in rows]
+
     def counts(self) -> dict[tuple[str, str], int]:
         """Return the number of edits by recording and coder. It grows with every change, and is quick to get."""
         query = sa.select(edits.c.sha256, edits.c.coder, sa.func.count()).group_by(edits.c.sha256, edits.c.coder)

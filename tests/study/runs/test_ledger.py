@@ -15,11 +15,6 @@ from tests.scripted import scripted
 BREAKFAST = "take milk\ntake milk\nopen milk\nopen milk\n-\n-\ncut bread knife\ncut bread\n"
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
-def url(request, tmp_path):
-    return request.getfixturevalue("postgresql_url") if request.param == "postgresql" else f"sqlite:///{tmp_path}/l.db"
-
-
 def test_the_migrations_give_the_tables(url):
     Ledger(url)
     with sa.create_engine(url, poolclass=sa.NullPool).connect() as connection:
