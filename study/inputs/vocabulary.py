@@ -1,6 +1,7 @@
 """Which verbs and nouns a run chooses among, when several sources could supply them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from grounding.vocabulary import Vocabulary
 from kg.index.index import Index
@@ -11,6 +12,9 @@ from study.adapter import Adapter
 from study.inputs.codebook import read_vocabulary
 from study.inputs.labels import labels_of
 from study.inputs.manifest import ManifestRow
+
+CODEBOOK = "codebook"
+"""The key under which an adapter's `training` may list the words that its labels were chosen among."""
 
 
 def choose_vocabulary(
@@ -46,8 +50,16 @@ def drawn_words(index: Index, *, domain: str | None = None, open_world: bool = F
     return open_words(index) if open_world else None
 
 
+def with_codebook(adapter: Adapter, vocabulary: Vocabulary) -> Adapter:
+    """A copy of an adapter whose runs choose among all of a vocabulary's words, and not only those that had labels."""
+    codebook = {"verbs": list(vocabulary.verbs), "nouns": list(vocabulary.nouns)}
+    return replace(adapter, training=adapter.training | {CODEBOOK: codebook})
+
+
 def trained_words(adapter: Adapter | None, events_model: StrPath | None) -> Words | None:
     """The labels that an adapter, or else an event model, was trained with; None if neither had any."""
+    if adapter and (codebook := adapter.training.get(CODEBOOK)):
+        return codebook["verbs"], codebook["nouns"]
     if adapter and adapter.verbs and adapter.is_supervised:
         return adapter.verbs, adapter.nouns
     if not events_model:

@@ -13,12 +13,11 @@ from kgtool_support.arrays import Floats, Ints
 from kgtool_support.errors import KgtoolError
 from kgtool_support.progress import progress
 from reasoning.reasoner import rows_by_span
+from study.coding.corrections.idleness import LONGEST_IDLE_GAP_S
 from study.inputs.manifest import ManifestRow, recordings_of
 from study.recognizer import Recognizer
 
 SHORTEST_IDLE_GAP_S = 0.5
-LONGEST_IDLE_GAP_S = 5.0
-"""A gap up to this long between two labelled rows is taken to be idle. A longer one may just not have been coded."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +54,12 @@ def gather(recognizer: Recognizer, rows: Sequence[ManifestRow], gaze: GazeOption
 
 
 def idle_spans(rows: Sequence[ManifestRow]) -> list[Span]:
-    """The gaps between one recording's rows that were reviewed, or that are short and lie between two labels."""
+    """The gaps between one recording's rows that were reviewed, or that are short and lie between two labels.
+
+    Rows that state their recording's `idle` time give that, and no other.
+    """
+    if rows[0].idle is not None:
+        return [Span(start_s, end_s) for start_s, end_s in rows[0].idle if end_s - start_s >= SHORTEST_IDLE_GAP_S]
     timed = sorted(
         _TimedRow(row.span.start_s, row.span.end_s, bool(row.verb))
         for row in rows

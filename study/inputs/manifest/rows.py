@@ -31,6 +31,8 @@ class ManifestRow:
     """Who gave the label."""
     gaze_options: GazeOptions = field(default_factory=GazeOptions)
     """How to read the gaze file. A field that is not None overrides the one given for the whole run."""
+    idle: tuple[tuple[float, float], ...] | None = None
+    """All of its recording's time that is known to be idle, as corrections tell it. If None, the rows' gaps tell it."""
 
     @property
     def gaze_overrides(self) -> dict[str, Any]:
