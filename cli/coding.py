@@ -1,4 +1,4 @@
-"""Commands for labels that people made in other tools."""
+"""Commands for labels that people made."""
 
 import math
 from dataclasses import dataclass
@@ -10,7 +10,9 @@ from typer import Argument, Option, Typer
 from cli.options import (
     Force,
     FormatOption,
+    GazeFlags,
     OutManifest,
+    StudyOption,
     expand_flags,
     options_under,
     output_option,
@@ -85,6 +87,34 @@ def import_coding(
 
 
 @app.command(rich_help_panel=JOB)
+@expand_flags
+def correct(
+    *,
+    manifest: Annotated[Path, Option(help="A CSV with a row for each segment: file, start_s, end_s, verb and noun.")],
+    coder: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Whose corrections they are. Default: each row's coder, else your login name."),
+    ] = None,
+    study: StudyOption = None,
+    gaze_flags: GazeFlags,
+    format: FormatOption = "table",
+) -> None:
+    """Store a manifest's labelled rows as corrections, as if they were made in `kgtool review`.
+
+    Each row replaces what its coder had in its time. Loading a manifest again
+    changes nothing, and `review` can undo it, recording by recording.
+
+    Example: kgtool correct --manifest labels.csv --coder Ann
+    """
+    from study.correcting import storing
+    from study.inputs.manifest import read_manifest
+    from study.runs.ledger import Ledger
+
+    results = storing.correct(Ledger(), read_manifest(manifest), coder=coder, gaze=gaze_flags.options(), study=study)
+    print_rows([vars(result) for result in results], format, ("file", "coder", "segments", "idle_s", "changed"))
+
+
+@app.command(rich_help_panel=JOB)
 def convert(
     data_set: Annotated[
         Literal["gtea-gaze", "gtea-gaze-plus", "egtea", "charades-ego", "epic-kitchens"],
@@ -111,6 +141,9 @@ def agreement(
     b: CodingArgument,
     tiers: TierFlags,
     level: Annotated[Literal["activity", "verb", "noun"], Option(help="What must be the same.")] = "activity",
+    guesses: Annotated[
+        bool, Option("--guesses", help="Take a run as it was inferred, on a side that names no coder.")
+    ] = False,
     by_name: Annotated[
         bool, Option("--by-name", help="Take videos of one name for one recording, though missing or re-encoded.")
     ] = False,
@@ -128,22 +161,28 @@ def agreement(
     Kappa is given over time and over segments. The reference is the coding
     that a person made, or A if both are. A missed segment is in the reference
     only, and an invented one in the other only. To compare two observations of
-    a video in one BORIS project, name the project twice.
+    a video in one BORIS project, name the project twice, and to compare two
+    coders of a run, the run. Time that either has not reviewed is left out.
 
-    Example: kgtool agreement coding.eaf last
+    Examples:
+      kgtool agreement coding.eaf last
+      kgtool agreement last last --coder-a Ann --coder-b Bo
+      kgtool agreement last last --coder-a Ann --guesses
     """
     from kgtool_support.output_files import output_file
     from study.coding.selection import Selection
     from study.evaluation import agreement as comparison
+    from study.evaluation.sides import sides_named
 
     wearers = tuple(wearer or ())
-    first = comparison.codings_named(a, tiers.tiers(), selection=Selection(observation_a, coder_a, wearers))
-    second = comparison.codings_named(b, tiers.tiers(), selection=Selection(observation_b, coder_b, wearers))
+    selections = (Selection(observation_a, coder_a, wearers), Selection(observation_b, coder_b, wearers))
+    first, second = sides_named(a, b, tiers.tiers(), selections=selections, guesses=guesses)
     result = comparison.agreement(first, second, level=level, by_name=by_name)
     if out:
         with output_file(out, force=force, inputs=(a, b)) as draft:
             result.draw(draft)
-    _print_agreement(result, a if result.reference == "a" else b, format)
+    name, coder = (a, coder_a) if result.reference == "a" else (b, coder_b)
+    _print_agreement(result, f"{name} ({coder})" if coder and a == b else name, format)
 
 
 def _print_agreement(result: "Agreement", reference: str, format: Format) -> None:

@@ -16,6 +16,7 @@ from kgtool_support.errors import KgtoolError
 
 if TYPE_CHECKING:
     from grounding.gaze import GazeOptions
+    from grounding.vocabulary import Vocabulary
     from kg.graph import KnowledgeGraph
     from study.inputs.manifest import ManifestRow
     from study.presets import Settings
@@ -53,6 +54,13 @@ GraphOption = Annotated[
 Device = Annotated[str, machine_option("Where models run: auto, cpu, cuda, cuda:1 or mps.")]
 Seed = Annotated[int, model_option("Makes random choices repeatable.", min=0, metavar="N")]
 RunArgument = Annotated[str, Argument(metavar="RUN", help="A run's id, the start of one, or `last`.")]
+StudyOption = Annotated[
+    Path | None,
+    Option(exists=True, file_okay=False, help="The folder that the recordings were moved to, if they are not found."),
+]
+CoderOption = Annotated[
+    str | None, Option(metavar="NAME", help="Use this coder's corrections alone. Default: everyone's.")
+]
 
 
 def expand_flags(command: Callable[..., None]) -> Callable[..., None]:
@@ -144,11 +152,11 @@ class PresetFlags:
     ] = "best"
     config: Annotated[Path | None, model_option("A TOML file that overrides any of the preset's settings.")] = None
 
-    def settings(self) -> "Settings":
-        """The preset, with what `--config` overrides."""
+    def settings(self, base: "Settings | None" = None) -> "Settings":
+        """The preset, or `base` in its place, with what `--config` overrides."""
         from study.presets import PRESETS
 
-        preset = PRESETS[self.preset]
+        preset = base or PRESETS[self.preset]
         return preset.configured(self.config) if self.config else preset
 
 
@@ -203,9 +211,9 @@ class RecognizerFlags(PresetFlags, VocabularyFlags):
         """The files that these options name, which no export of the run may overwrite."""
         return [path for path in (self.config, self.verbs, self.nouns, self.pairs, self.activities) if path]
 
-    def settings(self) -> "Settings":
-        """The preset, with what `--config`, `--solver` and `--grounding` override."""
-        settings = super().settings()
+    def settings(self, base: "Settings | None" = None) -> "Settings":
+        """The preset, or `base` in its place, with what `--config`, `--solver` and `--grounding` override."""
+        settings = super().settings(base)
         if self.solver:
             settings = settings.changed(solver=self.solver)
         if self.grounding:
@@ -219,10 +227,12 @@ class RecognizerFlags(PresetFlags, VocabularyFlags):
         settings: "Settings | None" = None,
         adapter: Path | None = None,
         labelled: "Sequence[ManifestRow]" = (),
+        codebook: "Vocabulary | None" = None,
     ) -> "Recognizer":
         """The recognizer that these options describe, with `settings` in place of their own if given.
 
         `study.choose_vocabulary` says when the labels of the adapter or of the `labelled` rows are the vocabulary.
+        A `codebook` comes before both: whole if no option gives labels, and otherwise for the words that none gives.
         """
         from study import Adapter, Models, Recognizer, choose_vocabulary, drawn_words
 
@@ -230,16 +240,21 @@ class RecognizerFlags(PresetFlags, VocabularyFlags):
         loaded_adapter = Adapter.load(adapter) if adapter else None
         knowledge = graph.knowledge()
         index = knowledge.index.limited_to(settings.knowledge.sources)
-        vocabulary = choose_vocabulary(
-            self.verbs,
-            self.nouns,
-            pairs=self.pairs,
-            activities=self.activities,
-            drawn=drawn_words(index, domain=self.domain, open_world=self.open_world),
-            labelled=labelled,
-            adapter=loaded_adapter,
-            events_model=self.events_model,
-        )
+        drawn = drawn_words(index, domain=self.domain, open_world=self.open_world)
+        codebook_words = (list(codebook.verbs), list(codebook.nouns)) if codebook else None
+        if codebook and not (self.verbs or self.nouns or self.pairs or self.activities or drawn):
+            vocabulary = codebook
+        else:
+            vocabulary = choose_vocabulary(
+                self.verbs,
+                self.nouns,
+                pairs=self.pairs,
+                activities=self.activities,
+                drawn=drawn or codebook_words,
+                labelled=labelled,
+                adapter=loaded_adapter,
+                events_model=self.events_model,
+            )
         models = Models(device=self.device, events_model=self.events_model)
         return Recognizer(
             vocabulary, settings, knowledge=knowledge, adapter=loaded_adapter, models=models, seed=self.seed

@@ -1,15 +1,18 @@
 """Commands that run a model on recordings."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Option, Typer
+from typer import Argument, Context, Option, Typer
 
 from cli.options import (
+    CoderOption,
     Force,
     FormatOption,
     GazeFlags,
     RecognizerFlags,
+    StudyOption,
     expand_flags,
     machine_option,
     model_option,
@@ -20,6 +23,8 @@ from cli.output import Format, Record, print_json, print_record, print_rows
 from kgtool_support.errors import KgtoolError, notices
 
 if TYPE_CHECKING:
+    from study.correcting.training_set import TrainingSet
+    from study.presets import Settings
     from study.workspace import Result
 
 JOB = "Recognise what is done"
@@ -126,13 +131,16 @@ def evaluate(
 @app.command(rich_help_panel=JOB)
 @expand_flags
 def train(
+    context: Context,
     *,
-    manifest: ManifestOption,
+    manifest: Annotated[
+        Path | None, Option(help="A CSV of file, start_s, end_s, verb and noun. Default: the stored corrections.")
+    ] = None,
+    coder: CoderOption = None,
+    study: StudyOption = None,
     supervision: Annotated[
         Literal["labels", "none"] | None,
-        training_option(
-            "Learn from the manifest's labels, or from kgtool's own guesses. Default: labels; none under `paper`."
-        ),
+        training_option("Learn from the labels, or from kgtool's own guesses. Default: labels; none under `paper`."),
     ] = None,
     clip_features: Annotated[
         Literal["encoder", "vjepa2", "s3dg", "s3d"] | None,
@@ -160,25 +168,52 @@ def train(
 ) -> None:
     """Learn your scene from a few labels, or from none, and write an adapter for `infer --adapter`.
 
-    The manifest may have rows with no label.
+    With no manifest, it learns from the stored corrections, with the codebook
+    and the settings of their newest run unless others are given. A manifest
+    may have rows with no label.
 
-    Example: kgtool train --manifest labels.csv --out my-adapter
+    Example: kgtool train --out my-adapter
     """
     from kg.graph import KnowledgeGraph
     from kgtool_support.bundles import check_vacant
+    from study.correcting.training_set import training_set
     from study.inputs.manifest import read_manifest
+    from study.inputs.vocabulary import with_codebook
+    from study.runs.ledger import Ledger
     from study.training import training
 
+    if manifest and (coder is not None or study):
+        raise KgtoolError("--coder and --study go with the stored corrections, and not with --manifest.")
     check_vacant(out, "adapter", force=force)
     given = {"supervision": supervision, "clip_features": clip_features, "checkpoint": checkpoint and str(checkpoint)}
-    settings = flags.settings().changed(**{name: value for name, value in given.items() if value is not None})
-    is_supervised = settings.training.supervision == "labels"
-    rows = read_manifest(manifest, labels=is_supervised)
+    given = {name: value for name, value in given.items() if value is not None}
+    if manifest:
+        settings = flags.settings().changed(**given)
+        is_supervised = settings.training.supervision == "labels"
+        rows = read_manifest(manifest, labels=is_supervised)
+        labelled, codebook = rows if is_supervised else [], None
+    else:
+        corrections = training_set(Ledger(), coder=coder, study=study)
+        settings = flags.settings(_runs_settings(context, corrections)).changed(**{"supervision": "labels"} | given)
+        flags = replace(flags, events_model=flags.events_model or corrections.events_model)
+        rows = corrections.rows
+        labelled, codebook = [], corrections.vocabulary
     with KnowledgeGraph(flags.graph) as graph:
-        recognizer = flags.recognizer(graph, settings=settings, labelled=rows if is_supervised else ())
+        recognizer = flags.recognizer(graph, settings=settings, labelled=labelled, codebook=codebook)
     adapter = training.train(recognizer, rows, rounds=rounds, word_vectors=word_vectors, gaze=gaze_flags.options())
-    adapter.save(out)
+    saved = with_codebook(adapter, recognizer.vocabulary) if codebook else adapter
+    saved.save(out)
     print_record({"adapter": str(out), **adapter.training}, format)
+
+
+def _runs_settings(context: Context, corrections: "TrainingSet") -> "Settings | None":
+    """The settings of the corrected run, whose cached embeddings they fit, unless `--preset` was given."""
+    source = context.get_parameter_source("preset")
+    if corrections.settings is None or (source and source.name != "DEFAULT"):
+        return None
+    message = "Training with the settings of run %s. Use the adapter with `--preset %s`, as that run did."
+    notices.info(message, corrections.run, corrections.settings.preset)
+    return corrections.settings
 
 
 def _print_segments(result: "Result", format: Format, *, with_activity: bool) -> None:

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
-from cli.options import Force, FormatOption, GraphOption, RunArgument, output_option
+from cli.options import CoderOption, Force, FormatOption, GraphOption, RunArgument, StudyOption, output_option
 from cli.output import Format, Record, flattened, print_json, print_record, print_rows
 from kgtool_support.errors import notices
 
@@ -16,10 +16,6 @@ if TYPE_CHECKING:
 JOB = "Look at the results"
 app = Typer()
 
-StudyOption = Annotated[
-    Path | None,
-    Option(exists=True, file_okay=False, help="The folder that the recordings were moved to, if they are not found."),
-]
 BOND_COLUMNS = ("start", "relation", "end", "source", "weight", "energy")
 RUN_TABLE_COLUMNS = ("id", "created_utc", "user", "preset", "finished", "recordings", "failed", "segments", "name")
 
@@ -112,9 +108,7 @@ def export(
         ),
     ],
     out: Annotated[Path, output_option("The file to write; for eaf, vtt and mp4 of several recordings, a folder.")],
-    coder: Annotated[
-        str | None, Option(metavar="NAME", help="Use this coder's corrections alone. Default: everyone's.")
-    ] = None,
+    coder: CoderOption = None,
     guesses: Annotated[bool, Option("--guesses", help="Write the run as it was inferred, with no correction.")] = False,
     checked_only: Annotated[bool, Option("--checked-only", help="Leave out what nobody has checked.")] = False,
     blank: Annotated[bool, Option("--blank", help="Leave the segments out of eaf or boris, for blind coding.")] = False,
@@ -148,8 +142,8 @@ def export(
 
 @app.command(rich_help_panel=JOB)
 def runs(
-    delete: Annotated[str | None, Option(metavar="RUN", help="Delete a run, and its copy in the graph.")] = None,
-    show: Annotated[str | None, Option(metavar="RUN", help="Show a run's settings, versions and inputs.")] = None,
+    delete: Annotated[str | None, Option(metavar="RUN", help="Delete a run, but no correction.")] = None,
+    show: Annotated[str | None, Option(metavar="RUN", help="Show a run's settings, inputs and coders.")] = None,
     graph: GraphOption = None,
     format: FormatOption = "table",
 ) -> None:
@@ -165,6 +159,29 @@ def runs(
         _print_run(Ledger(), show, format)
     else:
         _print_runs(Ledger(), format)
+
+
+@app.command(rich_help_panel=JOB)
+def history(
+    run: Annotated[str | None, Argument(help="Only the recordings of this run. Default: all.")] = None,
+    coder: CoderOption = None,
+    format: FormatOption = "table",
+) -> None:
+    """List the edits that coders have made, oldest first.
+
+    Example: kgtool history last --coder Ann
+    """
+    from datetime import datetime
+
+    from study.runs.edit_history import edit_history
+    from study.runs.ledger import Ledger
+
+    rows = [vars(edit) for edit in edit_history(Ledger(), run, coder=coder)]
+    columns = ["time", "coder", "file", "step", "name"]
+    if format == "table":
+        rows = [row | {"time_utc": f"{datetime.fromisoformat(row['time']):%Y-%m-%d %H:%M:%S}"} for row in rows]
+        columns[0] = "time_utc"
+    print_rows(rows, format, columns)
 
 
 def _energy_rows(configuration: "Configuration") -> list[Record]:
@@ -190,9 +207,15 @@ def _print_runs(ledger: "Ledger", format: Format) -> None:
 
 
 def _print_run(ledger: "Ledger", name: str, format: Format) -> None:
+    from study.runs.edit_history import checked_counts
+
     run = ledger.run(name, any_state=True)
     facts = vars(run) | ledger.provenance(run.id)
-    inputs = [vars(source) | {"error": error} for source, error in ledger.sources(run.id).values()]
+    counts = checked_counts(ledger)
+    inputs: list[Record] = [
+        vars(source) | {"error": error, "checked": counts.get(source.sha256 or "", {})}
+        for source, error in ledger.sources(run.id).values()
+    ]
     if format == "json":
         print_json(facts | {"inputs": inputs})
     elif format == "csv":
@@ -202,4 +225,6 @@ def _print_run(ledger: "Ledger", name: str, format: Format) -> None:
     else:
         print_record(facts, format)
         print()
-        print_rows(inputs, format, ("path", "gaze", "error"))
+        for row in inputs:
+            row["checked"] = ", ".join(f"{coder}: {count}" for coder, count in row["checked"].items())
+        print_rows(inputs, format, ("path", "gaze", "checked", "error"))

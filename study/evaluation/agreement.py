@@ -10,19 +10,12 @@ from scipy.optimize import linear_sum_assignment
 
 from kg.terms import label_key
 from kgtool_support.errors import KgtoolError, notices
-from kgtool_support.files import input_file
-from study.coding.boris import event_tables
-from study.coding.coding import Coding, Entry
-from study.coding.elan import Tiers
-from study.coding.reading import TABLE_SUFFIXES, read_codings
-from study.coding.selection import Selection
+from study.coding.coding import Coding
+from study.coding.corrections import overlaps
 from study.coding.videos import parts_of, shared_tail
 from study.evaluation import metrics
 from study.evaluation.confusion import Confusion, confusion_matrix, draw_confusion
 from study.evaluation.pairing import paired_codings
-from study.inputs.labels import with_pairs
-from study.inputs.manifest import read_manifest
-from study.runs.ledger import Ledger
 
 Level = Literal["activity", "verb", "noun"]
 Side = Literal["a", "b"]
@@ -74,27 +67,6 @@ class _Match(NamedTuple):
     second_label: str | None
 
 
-def codings_named(
-    name: str, tiers: Tiers | None = None, *, selection: Selection | None = None, ledger: Ledger | None = None
-) -> list[Coding]:
-    """Return the codings in a manifest, an ELAN or BORIS file, a folder of such files, or a stored run.
-
-    A `name` that has no suffix and is not an existing path names a run in `ledger`, which by default is the user's
-    own. `tiers` names the tiers to read in ELAN files, and `selection` the codings to keep. Raises `KgtoolError` if
-    there is no such file, run or coding.
-    """
-    path = Path(name)
-    if not path.exists() and not path.suffix:
-        ledger = ledger or Ledger()
-        timelines = ledger.timelines(ledger.run(name).id)
-        codings = [Coding.of(Path(source.path), timeline, sha256=source.sha256) for source, timeline in timelines]
-    elif path.suffix.lower() in TABLE_SUFFIXES and not event_tables(input_file(path)):
-        codings = _manifest_codings(path)
-    else:
-        codings = read_codings(path, tiers)
-    return (selection or Selection()).of(codings)
-
-
 def agreement(
     first: Sequence[Coding], second: Sequence[Coding], *, level: Level = "activity", by_name: bool = False
 ) -> Agreement:
@@ -136,18 +108,6 @@ def agreement(
         disagreements=sorted(disagreements, key=lambda row: (row["file"], row["start_s"])),
         confusion=by_event,
     )
-
-
-def _manifest_codings(manifest: Path) -> list[Coding]:
-    groups = defaultdict(list)
-    for row in with_pairs(read_manifest(manifest)):
-        start_s, end_s = row.span.start_s or 0.0, row.span.end_s or 0.0
-        entry = Entry(start_s, end_s, row.verb, row.noun, other_nouns=row.other_nouns)
-        groups[row.path, row.subject, row.coder].append(entry)
-    return [
-        Coding(video, tuple(entries), subject, coder, observation=manifest.name, file=manifest)
-        for (video, subject, coder), entries in groups.items()
-    ]
 
 
 def _reference(first: Sequence[Coding], second: Sequence[Coding]) -> Side:
@@ -214,16 +174,21 @@ def _match_events(first: list[_Event], second: list[_Event], uncoded: list[_Even
     for row, event in enumerate(first):
         if row in partners:
             matches.append(_Match(event.start_s, event.end_s, event.label, second[partners[row]].label))
-        elif not _overlaps_any(event, uncoded):
+        elif not _is_uncoded(event, uncoded):
             matches.append(_Match(event.start_s, event.end_s, event.label, None))
     for column, event in enumerate(second):
-        if column not in paired_columns and not _overlaps_any(event, uncoded):
+        if column not in paired_columns and not _is_uncoded(event, uncoded):
             matches.append(_Match(event.start_s, event.end_s, None, event.label))
     return matches
 
 
-def _overlaps_any(event: _Event, others: list[_Event]) -> bool:
-    return bool((metrics.overlaps([event], others) >= MIN_OVERLAP).any())
+def _is_uncoded(event: _Event, uncoded: list[_Event]) -> bool:
+    """Return whether `MIN_OVERLAP` of an event's time lies in a stretch that was not coded, or a point event does."""
+    for gap in uncoded:
+        shared_s = min(event.end_s, gap.end_s) - max(event.start_s, gap.start_s)
+        if shared_s >= MIN_OVERLAP * (event.end_s - event.start_s) and overlaps(event, gap):
+            return True
+    return False
 
 
 def _disagreement(file: str, match: _Match, reference: Side) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Corrections outside the review page: from a manifest into the ledger, and from the ledger into training."""
