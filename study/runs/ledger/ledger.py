@@ -17,7 +17,7 @@ from study.runs.ledger.edits import Edits
 from study.runs.ledger.locations import Locations
 from study.runs.ledger.owner import ensure_home_id, home_id, user_name
 from study.runs.ledger.read_only import open_read_only
-from study.runs.ledger.records import Backlog, Run, StoredRecording
+from study.runs.ledger.records import Backlog, Run, RunRecording, StoredRecording
 from study.runs.ledger.revisions import Revisions
 from study.runs.ledger.tables import publications, recordings, revisions, runs, segments
 
@@ -212,13 +212,20 @@ class Ledger:
 
     def newest_runs(self) -> dict[str, tuple[str, StoredRecording]]:
         """Return, by the hash of each recording's content, the newest finished run that has it, and its source."""
+        return {key: (run_id, source) for key, (run_id, _, source) in self.newest_recordings().items()}
+
+    def newest_recordings(self) -> dict[str, RunRecording]:
+        """Return each recording's first place in the newest finished run that has it, by its `identity`."""
         query = (
-            sa.select(runs.c.id, recordings.c.source)
+            sa.select(runs.c.id, recordings.c.position, recordings.c.source)
             .join(recordings)
             .where(runs.c.finished, recordings.c.error.is_(None))
             .order_by(runs.c.changed, recordings.c.position.desc())
         )
-        return {row.source["sha256"]: (row.id, StoredRecording(**row.source)) for row in self._database.rows(query)}
+        places = (
+            RunRecording(row.id, row.position, StoredRecording(**row.source)) for row in self._database.rows(query)
+        )
+        return {place.source.identity: place for place in places}
 
     def backlog(self, graph_id: str) -> Backlog:
         """Return the runs that must be published to a graph, and withdrawn from it, for it to match the ledger."""

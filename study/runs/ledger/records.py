@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from grounding.evidence import Recording
 from grounding.gaze import GazeOptions
-from kgtool_support.files import file_digest
+from kgtool_support.files import digest, file_digest
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,11 @@ class StoredRecording:
             has_spans=bool(recording.spans),
         )
 
+    @property
+    def identity(self) -> str:
+        """What tells it from other recordings: the hash of its content, or of its path if it could not be read."""
+        return self.sha256 or digest(self.path)
+
     def files(self) -> list[StoredFile]:
         """Return the recording's file and its gaze file, leaving out any that the run could not read."""
         files = [(self.sha256, self.path), (self.gaze_sha256, self.gaze)]
@@ -74,6 +79,14 @@ class StoredRecording:
             gaze_options=GazeOptions(**self.gaze_options),
             subject=self.subject,
         )
+
+
+class RunRecording(NamedTuple):
+    """The recording at a position in a run."""
+
+    run_id: str
+    position: int
+    source: StoredRecording
 
 
 class Backlog(NamedTuple):

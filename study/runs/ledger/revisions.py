@@ -39,3 +39,9 @@ class Revisions:
         """Return when each of a run's revisions was stored, by recording and coder, oldest first."""
         query = sa.select(revisions.c.recording, revisions.c.coder, revisions.c.created).filter_by(run_id=run_id)
         return {(row.recording, row.coder): row.created for row in self._database.rows(query.order_by("created"))}
+
+    def latest_times(self) -> dict[tuple[str, int], str]:
+        """Return when each recording's guesses were last revised for anyone, by run and recording."""
+        key = (revisions.c.run_id, revisions.c.recording)
+        rows = self._database.rows(sa.select(*key, sa.func.max(revisions.c.created)).group_by(*key))
+        return {(run_id, recording): created for run_id, recording, created in rows}
