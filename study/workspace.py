@@ -1,4 +1,4 @@
-"""A user's stores together: the graph, and the ledger whose runs are published to it."""
+"""A user's stores together: the graph, and the ledger whose runs and codings are published to it."""
 
 from __future__ import annotations
 
@@ -95,9 +95,9 @@ class Workspace:
     def cypher(
         self, query: str, parameters: dict[str, Any] | None = None, *, write: bool = False, timeout_s: float = 30
     ) -> list[dict[str, Any]]:
-        """As `KnowledgeGraph.cypher`, once the graph has every run."""
-        self.graph.store.state()  # An unreachable graph is an error here, not a notice.
-        self._publish("The graph may lack some runs", only_if_in_use=True)
+        """As `KnowledgeGraph.cypher`, once the graph has every run and every recording's coding."""
+        if self._graph_is_in_use():  # An unreachable graph is an error here, not a notice.
+            self._publish("The graph may lack some runs or corrections")
         return self.graph.cypher(query, parameters, write=write, timeout_s=timeout_s)
 
     def status(self) -> dict[str, Any]:
@@ -129,9 +129,9 @@ class Workspace:
 
     def _graph_is_in_use(self) -> bool:
         """False for a graph that was unloaded, and for one that kgtool has no reason to write to."""
-        if self.graph.synchroniser.unloaded:
-            return False
-        return bool(self.graph.store.state() or self.ledger.runs())
+        if self.graph.store.state():
+            return True
+        return not self.graph.synchroniser.unloaded and bool(self.ledger.runs() or self.ledger.edits.counts())
 
 
 def _likely_device() -> str:

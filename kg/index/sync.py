@@ -19,6 +19,7 @@ from kg.index.cache import LayerCache, edge_frame, layer_fingerprint
 from kg.sources import household, own
 from kg.stores import Store
 from kg.stores.base import BULK_LAYERS, State
+from kg.stores.schema import upgraded
 from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import check_writable, digest, flush, is_writable, locked, replacing
 
@@ -123,7 +124,7 @@ class Synchroniser:
         layers = {name: fingerprint for name, fingerprint in current.layers.items() if name not in current.loading}
         layers["household"] = household.fingerprint()
         layers |= {name: layer_fingerprint(rows) for name, rows in loaded.items()}
-        wanted = replace(current, layers=layers, loading=[])
+        wanted = replace(current, layers=layers, loading=[], schema=upgraded(current.schema))
         plan = Plan(stored=stored, wanted=wanted, new_layers=loaded, user_file=self._read_user_file())
         if plan.user_file is None and not changes:
             return plan
@@ -209,7 +210,10 @@ class Synchroniser:
             raise KgtoolError(
                 f"{self._home} is read-only, and has no graph to query. Copy it, and set KGTOOL_HOME to the copy."
             )
-        notices.warning("%s is read-only, so its graph stays as it is, without the latest knowledge.", self._home)
+        lacking = "the latest knowledge"
+        if plan.stored.schema != plan.wanted.schema:
+            lacking = "the latest properties. For those, copy it, and set KGTOOL_HOME to the copy"
+        notices.warning("%s is read-only, so its graph stays as it is, without %s.", self._home, lacking)
         return plan.stored
 
     def _mend_cache(self, plan: Plan) -> None:

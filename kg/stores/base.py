@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from kg.stores.schema import DIMENSIONS, RUN_LINKS, RUN_NODES
+from kg.stores.schema import CODED_NODES, DIMENSIONS, FIRST_RUN_SCHEMA, RUN_LINKS, RUN_NODES, added_properties
 
 if TYPE_CHECKING:
     import polars as pl
@@ -36,17 +37,43 @@ class State:
     """Digests of the users' knowledge files that the `user` layer has taken in."""
     loading: list[str] = field(default_factory=list)
     """Layers whose load has begun and not finished."""
+    schema: dict[str, list[str]] = field(default_factory=FIRST_RUN_SCHEMA.copy)
+    """The `RUN_SCHEMA` that the graph has been upgraded to."""
 
 
 @dataclass(frozen=True)
 class RunGraph:
-    """Some of a run's segments, as nodes by label and links by type.
+    """Some segments with their parts, as nodes by label and links by type.
 
     Besides its properties, a link has `start` and `end`, which hold the keys of the nodes that it joins.
     """
 
-    nodes: Mapping[str, list[Properties]]
-    links: Mapping[str, list[Properties]]
+    nodes: defaultdict[str, list[Properties]] = field(default_factory=lambda: defaultdict(list))
+    links: defaultdict[str, list[Properties]] = field(default_factory=lambda: defaultdict(list))
+
+    def extend(self, other: RunGraph) -> None:
+        """Add another graph's nodes and links to these."""
+        for label, nodes in other.nodes.items():
+            self.nodes[label] += nodes
+        for kind, links in other.links.items():
+            self.links[kind] += links
+
+
+@dataclass(frozen=True)
+class CodingGraph:
+    """The coding of the recording whose hash is `recording`. `run` is its newest run, or None if it has none."""
+
+    recording: str
+    version: str
+    run: str | None
+    subject: str | None
+    inferred: Collection[str]
+    """The ids of the run's own nodes that the coding holds unchanged."""
+    further: Mapping[str, RunGraph]
+    """Each of its other nodes with its parts, by id. The same id must always stand for the same content."""
+
+    def __len__(self) -> int:
+        return len(self.inferred) + len(self.further)
 
 
 class Store(ABC):
@@ -72,7 +99,10 @@ class Store(ABC):
 
     @abstractmethod
     def replace(self, layers: Mapping[str, pl.DataFrame | None], state: State) -> None:
-        """Store each of `layers` in place of the layer of that name, and record `state` last. None removes a layer."""
+        """Store each of `layers` in place of the layer of that name, and record `state` last. None removes a layer.
+
+        The schema is upgraded first. A user's property with a name that it needs is renamed, with a notice.
+        """
 
     @abstractmethod
     def clear(self) -> None:
@@ -102,6 +132,10 @@ class Store(ABC):
         """Create a node for each row. None of them may exist yet."""
 
     @abstractmethod
+    def _set_properties(self, label: str, rows: pl.DataFrame, *, overwrite: bool) -> None:
+        """Give the node with each row's `id` the row's other values. Without `overwrite`, only those that it lacks."""
+
+    @abstractmethod
     def _add_links(self, kind: str, rows: pl.DataFrame) -> None:
         """Create a link for each row, between the existing nodes whose keys are its `start` and `end`."""
 
@@ -125,31 +159,122 @@ class Store(ABC):
         """
         return self._read_vectors() if layer == VECTORS else self._read_edges(layer)
 
-    def publish(self, run: RunGraph) -> None:
-        """Add part of a run, whole or not at all. What is there already is left alone, with any links made to it."""
-        self._transact(lambda: self._add_run(run))
+    def versions(self) -> dict[str, str]:
+        """Return the version that the graph has of each run by its id, and of each coding by its recording."""
+        text = f"MATCH (n:{self._kgtool_label('KgtoolVersion')}) RETURN n.id, n.version"
+        return self._read(text, {}, lambda rows: {row[0]: row[1] for row in rows})
+
+    def publish(self, part: RunGraph, version: str | None = None) -> None:
+        """Add part of a run, whole or not at all. Give the run's `version` with the last part.
+
+        Nodes that are there already keep their links and values, and gain the properties that they lack.
+        """
+
+        def work() -> None:
+            self._add_part(part)
+            if version:
+                run_id = part.nodes["Run"][0]["id"]
+                self._save_versions([{"id": run_id, "version": version, "run": run_id}])
+
+        self._transact(work)
+
+    def publish_codings(self, codings: Collection[CodingGraph]) -> None:
+        """Put some recordings' codings in place of their earlier ones, all or none. Their runs must be published.
+
+        Only what differs is written, and no inferred node is deleted.
+        """
+
+        def work() -> None:
+            # First, so that in Neo4j another writer of the same codings waits until these are committed.
+            self._save_versions([vars(coding) | {"id": coding.recording} for coding in codings])
+            stored = {key for label in CODED_NODES for key in self._revise_stored(label, codings)}
+            new = RunGraph()
+            for coding in codings:
+                for key, graph in coding.further.items():
+                    if key not in stored:
+                        new.extend(graph)
+            self._add_graph(new)
+
+        self._transact(work)
 
     def withdraw(self, run_id: str) -> None:
         """Remove a run's nodes, with every link to them. A run that is not in the graph is no error."""
         self._transact(lambda: self._delete_run(run_id))
 
-    def _add_run(self, run: RunGraph) -> None:
+    def _add_part(self, part: RunGraph) -> None:
+        # A part's nodes are added together, so the first of any kind tells, even if the user has deleted another.
+        is_published = any(self._stored_ids(label, part.nodes[label][:1]) for label in RUN_NODES if label != "Run")
+        if is_published:
+            self._fill_in(part)
+        elif self._stored_ids("Run", part.nodes["Run"]):
+            self._fill_in(RunGraph(defaultdict(list, Run=part.nodes["Run"])))
+            self._add_graph(RunGraph(part.nodes | {"Run": []}, part.links))
+        else:
+            self._add_graph(part)
+
+    def _add_graph(self, graph: RunGraph) -> None:
         import polars as pl
 
-        if self._is_published(run, "Segment"):
-            return
-        nodes = dict(run.nodes)
-        if self._is_published(run, "Run"):
-            nodes["Run"] = []
-        concepts = [link["end"] for link in run.links["DENOTES"]]
-        self._add_concepts(pl.Series(concepts, dtype=pl.String).unique())
+        kinds = [kind for kind, link_type in RUN_LINKS.items() if link_type.end == "Concept"]
+        if concepts := [link["end"] for kind in kinds for link in graph.links[kind]]:
+            self._add_concepts(pl.Series(concepts, dtype=pl.String).unique())
         for label, properties in RUN_NODES.items():
-            if nodes.get(label):
-                self._add_nodes(label, _typed_frame(nodes[label], properties))
+            if graph.nodes[label]:
+                self._add_nodes(label, _typed_frame(graph.nodes[label], properties))
         for kind, link_type in RUN_LINKS.items():
-            if run.links.get(kind):
+            if graph.links[kind]:
                 columns = {"start": "STRING", "end": "STRING", **link_type.properties}
-                self._add_links(kind, _typed_frame(run.links[kind], columns))
+                self._add_links(kind, _typed_frame(graph.links[kind], columns))
+
+    def _fill_in(self, graph: RunGraph) -> None:
+        """Give nodes that were published under an earlier schema the properties that came later."""
+        for label in RUN_NODES:
+            later = [name for name in added_properties(label, FIRST_RUN_SCHEMA) if name != "id"]
+            self._update(label, graph.nodes[label], later, overwrite=False)
+
+    def _update(self, label: str, nodes: list[Properties], names: list[str], *, overwrite: bool = True) -> None:
+        if nodes and names:
+            columns = {name: RUN_NODES[label][name] for name in ("id", *names)}
+            self._set_properties(label, _typed_frame(nodes, columns), overwrite=overwrite)
+
+    def _save_versions(self, versions: list[Properties]) -> None:
+        stored = self._stored_ids("KgtoolVersion", versions)
+        self._update("KgtoolVersion", [row for row in versions if row["id"] in stored], ["version", "run"])
+        self._add_graph(RunGraph(defaultdict(list, KgtoolVersion=[row for row in versions if row["id"] not in stored])))
+
+    def _revise_stored(self, label: str, codings: Collection[CodingGraph]) -> set[str]:
+        """Make current the inferred nodes that the codings hold, and no others. Delete further nodes that they lack.
+
+        Returns the ids of the further nodes that remain.
+        """
+        subjects = {key: coding.subject for coding in codings for key in coding.inferred}
+        further = {key for coding in codings for key in coding.further}
+        text = (
+            f"MATCH (n:{self._kgtool_label(label)}) WHERE n.recording IN $recordings AND n.kgtool "
+            "RETURN n.id, n.inferred, n.current, n.subject"
+        )
+        stored_further = set()
+        changed = []
+        for key, is_inferred, is_current, subject in self._write(text, {"recordings": [c.recording for c in codings]}):
+            if not is_inferred:
+                stored_further.add(key)
+            elif (is_current, subject) != (key in subjects, subjects.get(key, subject)):
+                changed.append({"id": key, "current": key in subjects, "subject": subjects.get(key, subject)})
+        self._update(label, changed, ["current", "subject"])
+        if stale := sorted(stored_further - further):
+            self._delete_with_parts(label, stale)
+        return stored_further & further
+
+    def _delete_with_parts(self, label: str, ids: list[str]) -> None:
+        path = f"(n0:{self._kgtool_label(label)})"
+        paths = [path]
+        for depth, kind in enumerate(CODED_NODES[label], 1):
+            path += f"-[:`{kind}`]->(n{depth}:{self._kgtool_label(RUN_LINKS[kind].end)})"
+            paths.append(path)
+        for depth, path in reversed(list(enumerate(paths))):
+            # A user may have linked a segment to other nodes too, but only the ids of its own parts start with its id.
+            is_part = f"n{depth}.id STARTS WITH n0.id"
+            self._write(f"MATCH {path} WHERE n0.id IN $ids AND {is_part} DETACH DELETE n{depth}", {"ids": ids})
 
     def _delete_run(self, run_id: str) -> None:
         for label in RUN_NODES:
@@ -178,13 +303,12 @@ class Store(ABC):
         schema = {"start": pl.String, "relation": pl.String, "end": pl.String, "weight": pl.Float64}
         return self._read(text, {"source": source}, lambda rows: pl.DataFrame(map(tuple, rows), schema, orient="row"))
 
-    def _is_published(self, run: RunGraph, label: str) -> bool:
-        """Return whether `run`'s nodes with a label are in the graph. They are added together, so the first tells."""
-        nodes = run.nodes[label]
+    def _stored_ids(self, label: str, nodes: list[Properties]) -> set[str]:
+        """Return the ids of those of some nodes that are in the graph."""
         if not nodes:
-            return False
-        text = f"MATCH (n:{self._kgtool_label(label)} {{id: $id}}) RETURN 1"
-        return bool(self._write(text, {"id": nodes[0]["id"]}))
+            return set()
+        text = f"MATCH (n:{self._kgtool_label(label)}) WHERE n.id IN $ids RETURN n.id"
+        return {key for (key,) in self._write(text, {"ids": [node["id"] for node in nodes]})}
 
     def _add_edges(self, layers: Mapping[str, pl.DataFrame | None]) -> None:
         """Store the edges among `layers`, and any concepts that they need. An edge of weight zero is a `BANS` link."""
@@ -213,6 +337,18 @@ class Store(ABC):
     def _save(self, state: State) -> None:
         text = "MERGE (s:KgtoolState {name: 'kgtool'}) SET s.json = $json, s.kgtool = true"
         self._write(text, {"json": " " + json.dumps(asdict(state))})  # The space keeps a driver from parsing it.
+
+
+def assignments(columns: list[str], value: str, *, overwrite: bool) -> str:
+    """Return what follows `SET` to give node `n` each column but `id`. `value` is the template of a column's value.
+
+    >>> assignments(["id", "coder"], "row.{}", overwrite=False)
+    'n.coder = coalesce(n.coder, row.coder)'
+    """
+    values = {name: value.format(name) for name in columns if name != "id"}
+    if not overwrite:
+        values = {name: f"coalesce(n.{name}, {new})" for name, new in values.items()}
+    return ", ".join(f"n.{name} = {new}" for name, new in values.items())
 
 
 def _typed_frame(rows: list[Properties], columns: Mapping[str, str]) -> pl.DataFrame:

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import ladybug
 
 from kg.relations import SOURCES
-from kg.stores.base import BULK_LAYERS, VECTORS, Properties, State, Store, T
+from kg.stores.base import BULK_LAYERS, VECTORS, Properties, State, Store, T, assignments
 from kg.stores.embedded_file import BUFFER_POOL_BYTES, GraphFile, UnreadableFileError
 from kg.stores.embedded_queries import check_read_only, run_query
+from kg.stores.embedded_schema import property_types, update_tables
 from kg.stores.guard import failure, refusal
-from kg.stores.schema import KNOWLEDGE_LINKS, LINKS, NODES, key_of
+from kg.stores.schema import KNOWLEDGE_LINKS, LINKS, NODES, RUN_SCHEMA
 from kgtool_support.files import locked
 
 if TYPE_CHECKING:
@@ -92,7 +93,6 @@ class EmbeddedStore(Store):
             self._save(state)
 
     def clear(self) -> None:
-        self.state()  # A damaged file is set aside, and not copied.
         with self._draft(BUFFER_POOL_BYTES):
             tables = self._drop_edge_tables(discarded_sources=list(SOURCES))
             for label in NODES:
@@ -103,12 +103,13 @@ class EmbeddedStore(Store):
     def _draft(self, pool_bytes: int) -> Iterator[bool]:
         """Connect to a copy of the file, which replaces it unless the block raises an error.
 
-        If there is no file yet, the draft is a new database with empty tables. Yields whether that is so.
+        Its tables are brought up to date. If there is no file yet, it is a new database. Yields whether that is so.
         """
+        state = self.state()  # A damaged file is set aside, and not copied.
         with self._file.draft(pool_bytes) as self._connection:
             is_new = not self.file.exists()
-            if is_new:
-                self._create_schema()
+            # A graph that was cleared records no schema, so what it has under kgtool's names is taken to be kgtool's.
+            update_tables(self._alter, state.schema if state else RUN_SCHEMA)
             yield is_new
 
     def _transact(self, work: Callable[[], None]) -> None:
@@ -131,20 +132,17 @@ class EmbeddedStore(Store):
         result = self._connection.execute(text, parameters)
         return result[-1] if isinstance(result, list) else result
 
-    def _create_schema(self) -> None:
-        def declared(properties: Mapping[str, str]) -> str:
-            return ", ".join(f"{name} {type_name}" for name, type_name in {**properties, "kgtool": "BOOL"}.items())
-
-        self._write("BEGIN TRANSACTION", {})
-        for label, properties in NODES.items():
-            self._write(f"CREATE NODE TABLE {label}({declared(properties)}, PRIMARY KEY({key_of(label)}))", {})
-        for kind, (start, end, properties) in LINKS.items():
-            self._write(f"CREATE REL TABLE `{kind}`(FROM {start} TO {end}, {declared(properties)})", {})
-        self._write("CREATE MACRO type(r) AS label(r)", {})  # Neo4j's name for it, so that one query serves both.
-        self._write("COMMIT", {})
+    def _alter(self, text: str) -> list[list[Any]]:
+        """As `_write`, for a statement about tables, which takes no parameters."""
+        return self._write(text, {})
 
     def _add_nodes(self, label: str, rows: pl.DataFrame) -> None:
         self._copy(label, rows.columns, rows)
+
+    def _set_properties(self, label: str, rows: pl.DataFrame, *, overwrite: bool) -> None:
+        # The values travel as a table, since the driver would parse a parameter's text if it looked like JSON.
+        changes = assignments(rows.columns, "`{}`", overwrite=overwrite)
+        self._write(f"LOAD FROM $rows MATCH (n:{label} {{id: id}}) SET {changes}", {"rows": rows.to_arrow()})
 
     def _add_links(self, kind: str, rows: pl.DataFrame) -> None:
         properties = list(LINKS[kind].properties)
@@ -182,7 +180,7 @@ class EmbeddedStore(Store):
 
     def _delete_unused_concepts(self, *, ignored_properties: set[str]) -> None:
         """Delete kgtool's concepts that have no link, and no value for any property but those ignored."""
-        others = [name for name in self._property_types("Concept") if name not in ignored_properties]
+        others = [name for name in property_types(self._alter, "Concept") if name not in ignored_properties]
         conditions = ["c.kgtool", *(f"c.`{name}` IS NULL" for name in others), "NOT EXISTS {MATCH (c)--()}"]
         self._write(f"MATCH (c:Concept) WHERE {' AND '.join(conditions)} DELETE c", {})
 
@@ -202,14 +200,14 @@ class EmbeddedStore(Store):
         """Drop the tables of knowledge edges, and return them by name, less kgtool's edges from some sources."""
         tables = {}
         for kind in KNOWLEDGE_LINKS:
-            property_types = self._property_types(kind)
-            properties = [f"r.`{name}` AS `{name}`" for name in property_types]
+            types = property_types(self._alter, kind)
+            properties = [f"r.`{name}` AS `{name}`" for name in types]
             text = (
                 f"MATCH (a)-[r:`{kind}`]->(b) WHERE NOT coalesce({IS_FROM_SOURCES}, false) "
                 f"RETURN {', '.join(END_COLUMNS + properties)}"
             )
             rows = self._execute(text, {"sources": discarded_sources}).get_as_pl()
-            tables[kind] = _SavedTable(property_types, rows)
+            tables[kind] = _SavedTable(types, rows)
             self._write(f"DROP TABLE `{kind}`", {})
         return tables
 
@@ -226,11 +224,6 @@ class EmbeddedStore(Store):
             rows = table.rows.filter(ends_exist)
             if not rows.is_empty():
                 self._write(f"COPY `{kind}` FROM $rows", {"rows": rows.to_arrow()})
-
-    def _property_types(self, table: str) -> dict[str, str]:
-        """Return the type of each of a table's properties, including any that the user added."""
-        rows = self._write(f"CALL table_info('{table}') RETURN *", {})
-        return {name: type_name for _, name, type_name, *_ in rows}
 
 
 def _concept_names(tables: Mapping[str, _SavedTable]) -> pl.Series:

@@ -12,11 +12,11 @@ from urllib.parse import urlsplit
 import neo4j
 from neo4j.exceptions import AuthError, DriverError, Neo4jError
 
-from kg.stores.base import BULK_LAYERS, VECTORS, Properties, State, Store, T
+from kg.stores.base import BULK_LAYERS, VECTORS, Properties, State, Store, T, assignments
 from kg.stores.guard import failure, refusal
 from kg.stores.neo4j_queries import run_query
-from kg.stores.schema import DIMENSIONS, LINKS, NODES, RUN_NODES, key_of
-from kgtool_support.errors import KgtoolError
+from kg.stores.schema import DIMENSIONS, LINKS, NODES, RUN_NODES, added_properties, key_of, own_name
+from kgtool_support.errors import KgtoolError, notices
 
 if TYPE_CHECKING:
     import polars as pl
@@ -28,6 +28,7 @@ FETCH_ROWS = 5_000
 CONNECTION_TIMEOUT_S = 10
 RETRY_S = 30  # Long enough for a cluster to elect a new leader.
 VECTOR_INDEX = "kgtool_embedding"
+INDEXED_PROPERTIES = ("run", "recording")  # What runs are withdrawn by, and codings replaced by.
 
 
 class Neo4jStore(Store):
@@ -79,12 +80,14 @@ class Neo4jStore(Store):
                 raise failure(text, error.message, write=write) from None
 
     def replace(self, layers: Mapping[str, pl.DataFrame | None], state: State) -> None:
+        if earlier := self.state():
+            self._rename_users_properties(earlier.schema)
         self._transact(self._create_schema)
         bulk = {name: rows for name, rows in layers.items() if name in BULK_LAYERS}
         small = {name: rows for name, rows in layers.items() if name not in BULK_LAYERS}
         if bulk:
             # Too much for one transaction, so readers are told that a load is under way until the last one.
-            before = self.state() or State(state.id)
+            before = earlier or State(state.id)
             with self._autocommit():
                 self._save(replace(before, loading=sorted(bulk)))
                 self._replace_layers(bulk, stored={*before.layers, *before.loading}, batched=True)
@@ -99,7 +102,8 @@ class Neo4jStore(Store):
     def clear(self) -> None:
         with self._autocommit():
             if state := self.state():
-                self._save(State(state.id, loading=sorted(BULK_LAYERS)))  # Readers refuse a half-cleared graph.
+                # Readers refuse a half-cleared graph.
+                self._save(State(state.id, loading=sorted(BULK_LAYERS), schema=state.schema))
             # Links first: deleting a hub together with its links would overrun a batch.
             self._change("MATCH (:KgtoolConcept)-[x]->(:KgtoolConcept)", "DELETE x", {}, batched=True)
             for label in [*RUN_NODES, "Concept", "KgtoolState"]:
@@ -116,13 +120,28 @@ class Neo4jStore(Store):
             name = f"kgtool_{label.lower()}"
             scope = f"IF NOT EXISTS FOR (n:{self._kgtool_label(label)})"
             statements[name] = f"CREATE CONSTRAINT {name} {scope} REQUIRE n.{key_of(label)} IS UNIQUE"
-            if "run" in properties:
-                statements[f"{name}_run"] = f"CREATE INDEX {name}_run {scope} ON n.run"
+            for indexed in INDEXED_PROPERTIES:
+                if indexed in properties:
+                    statements[f"{name}_{indexed}"] = f"CREATE INDEX {name}_{indexed} {scope} ON n.{indexed}"
         return statements
 
     def _create_schema(self) -> None:
         for statement in self._schema_statements().values():
             self._write(statement, {})
+
+    def _rename_users_properties(self, stored: dict[str, list[str]]) -> None:
+        """Rename what users have set on kgtool's nodes, where the schema has gained the same name since `stored`."""
+        for label in RUN_NODES:
+            if not (added := added_properties(label, stored)):
+                continue
+            nodes = f"MATCH (x:{self._kgtool_label(label)})"
+            taken = [name for (name,) in self._read(f"{nodes} UNWIND keys(x) AS name RETURN DISTINCT name", {}, list)]
+            for name in sorted(set(added).intersection(taken)):
+                new_name = own_name(name, taken)
+                renaming = f"{nodes} WHERE x.{name} IS NOT NULL SET x.{new_name} = x.{name} REMOVE x.{name}"
+                with self._autocommit():
+                    self._write(renaming, {})
+                notices.warning("kgtool now uses the property %s.%s, so yours is renamed %s.", label, name, new_name)
 
     def _create_vector_index(self) -> None:
         self._write(
@@ -238,6 +257,10 @@ class Neo4jStore(Store):
 
     def _add_nodes(self, label: str, rows: pl.DataFrame) -> None:
         self._write_each(f"CREATE (:{label}:{self._kgtool_label(label)} {_property_map(rows.columns)})", rows)
+
+    def _set_properties(self, label: str, rows: pl.DataFrame, *, overwrite: bool) -> None:
+        changes = assignments(rows.columns, "${}[i]", overwrite=overwrite)
+        self._write_each(f"MATCH {self._node_pattern('n', label, 'id')} SET {changes}", rows)
 
     def _add_links(self, kind: str, rows: pl.DataFrame) -> None:
         start, end, properties = LINKS[kind]

@@ -1,5 +1,9 @@
-"""The graph schema, the same in both stores. Types are Ladybug's; a node's first property is its key."""
+"""The graph schema, the same in both stores. Types are Ladybug's; a node's first property is its key.
 
+To give runs a new property, node or link, add it here and publish it. Stored graphs gain it when they are next used.
+"""
+
+from collections.abc import Collection
 from typing import NamedTuple
 
 from kg.relations import RELATIONS
@@ -29,9 +33,18 @@ RUN_NODES = {
         "confidence": "DOUBLE",
         "unsure": "BOOL",
         "run": "STRING",
+        "second_noun": "STRING",
+        "recording": "STRING",
+        "subject": "STRING",
+        "coder": "STRING",
+        "checked": "BOOL",
+        "inferred": "BOOL",
+        "current": "BOOL",
     },
     "Configuration": {"id": "STRING", "name": "STRING", "energy": "DOUBLE", "run": "STRING"},
     "Generator": {"id": "STRING", "name": "STRING", "role": "STRING", "energy": "DOUBLE", "run": "STRING"},
+    # Which version the graph has of a run, or of a recording's coding. It changes together with what it stands for.
+    "KgtoolVersion": {"id": "STRING", "version": "STRING", "run": "STRING"},
 }
 NODES = {
     "Concept": {"name": "STRING", "embedding": f"FLOAT[{DIMENSIONS}]"},
@@ -54,7 +67,54 @@ RUN_LINKS = {
 }
 LINKS = KNOWLEDGE_LINKS | RUN_LINKS
 
+CODED_NODES = {"Segment": ("INTERPRETED_AS", "HAS_GENERATOR")}
+"""The nodes that make up a coding, each with the chain of links to the nodes that are its parts.
+
+They have the properties `recording`, `subject`, `inferred` and `current`.
+"""
+
+RUN_SCHEMA = {label: list(properties) for label, properties in RUN_NODES.items()} | {
+    kind: list(link_type.properties) for kind, link_type in RUN_LINKS.items()
+}
+"""The names of the properties of each kind of node and link in a run. A graph records this, to be upgraded from it."""
+
+FIRST_RUN_SCHEMA = {
+    "Run": ["id", "name", "created", "preset"],
+    "Segment": ["id", "name", "file", "start_s", "end_s", "verb", "noun", "confidence", "unsure", "run"],
+    "Configuration": ["id", "name", "energy", "run"],
+    "Generator": ["id", "name", "role", "energy", "run"],
+    "HAS_SEGMENT": [],
+    "INTERPRETED_AS": ["rank"],
+    "HAS_GENERATOR": [],
+    "DENOTES": [],
+    "BOND": ["relation", "weight", "energy", "source"],
+}
+"""The `RUN_SCHEMA` of a graph that records none. It never changes."""
+
+OWN_PREFIX = "own_"
+"""Goes before the name of a user's property or table when an upgrade needs that name."""
+
 
 def key_of(label: str) -> str:
     """Return the name of the property that identifies a node with this label."""
     return next(iter(NODES[label]))
+
+
+def added_properties(table: str, stored: dict[str, list[str]]) -> list[str]:
+    """Return the properties that a run's nodes or links of one kind have gained since a `stored` schema."""
+    return [name for name in RUN_SCHEMA.get(table, ()) if name not in stored.get(table, ())]
+
+
+def upgraded(stored: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Return a stored schema with all that it lacks of `RUN_SCHEMA`. What a later kgtool added to it is kept."""
+    return stored | {table: [*stored.get(table, ()), *added_properties(table, stored)] for table in RUN_SCHEMA}
+
+
+def own_name(name: str, taken: Collection[str]) -> str:
+    """Return a new name for a user's property or table. Like Ladybug, it takes no account of case.
+
+    >>> own_name("checked", ["checked"]), own_name("checked", ["checked", "Own_checked"])
+    ('own_checked', 'own_own_checked')
+    """
+    name = OWN_PREFIX + name
+    return own_name(name, taken) if name.lower() in {other.lower() for other in taken} else name
