@@ -72,6 +72,16 @@ class VideoFrontEnd:
         """How many of a moment's features, counted from the last, are V-JEPA 2's."""
         return CLIPS_IN_FEATURES * VJepa2Encoder.features if isinstance(self.feature_model, VJepa2Encoder) else 0
 
+    def with_features(self) -> "VideoFrontEnd":
+        """A front end whose evidence is the same, and has features whether or not this one's has."""
+        return VideoFrontEnd(
+            self.settings,
+            self.encoder,
+            video_model=self.video_model,
+            feature_model=self.feature_model,
+            scenery=self.scenery or Scenery(),
+        )
+
     def check(self, recording: Recording) -> None:
         """Raise `KgtoolError` if the video, the spans or the gaze cannot be used. No model is loaded."""
         self._checked = self._open(recording)

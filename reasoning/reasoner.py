@@ -62,7 +62,7 @@ class Reasoner:
     def timeline(self, chunks: Iterable[Evidence], *, file: str = "") -> Timeline:
         """Return one segment for each span that the evidence names. With no spans, return those found, if any."""
         evidence = Evidence.joined(replace(chunk, features=None) for chunk in chunks)
-        groups = self._find_segments(evidence) if evidence.span is None else rows_by_span(evidence.span)
+        groups = self.find_segments(evidence) if evidence.span is None else rows_by_span(evidence.span)
         if not groups:
             return Timeline(())
         return self.interpret(self.chain(evidence, groups), file)
@@ -161,7 +161,8 @@ class Reasoner:
         """Return the energies of all moments, as `EnergyModel.landscape` does."""
         return self.model.landscape(evidence, roles)
 
-    def _find_segments(self, evidence: Evidence) -> list[Ints]:
+    def find_segments(self, evidence: Evidence) -> list[Ints]:
+        """Return the indices of each segment's moments, in order. Idle moments belong to none."""
         lattice = self.lattice(
             evidence,
             roles=2,

@@ -150,9 +150,10 @@ def label_indices(labels: Sequence[str], among: Sequence[str]) -> Ints:
 
 
 class Adaptation:
-    """An adapter applied to one vocabulary, which may have labels that it never saw."""
+    """An adapter applied to one vocabulary, which may have labels that it never saw. Its bonds name `source`."""
 
-    def __init__(self, adapter: Adapter, vocabulary: Vocabulary, index: Index) -> None:
+    def __init__(self, adapter: Adapter, vocabulary: Vocabulary, index: Index, source: str = "adapter") -> None:
+        self._source = source
         self._adapter = adapter
         self._verbs = label_indices(vocabulary.verbs, adapter.verbs)
         self._nouns = label_indices(vocabulary.nouns, adapter.nouns)
@@ -161,12 +162,14 @@ class Adaptation:
     def model(self, model: EnergyModel) -> EnergyModel:
         """`model` with bonds for the adapter's heads, and for the pairs and transitions that it counted."""
         arrays = self._adapter.arrays
-        bond_types: list[BondType] = [Cue("adapter", (role,), 1.0) for role in PAIR]
+        bond_types: list[BondType] = [Cue(self._source, (role,), 1.0) for role in PAIR]
         if "pairs" in arrays:
-            bond_types.append(Fixed("OftenDoneTo", PAIR, "adapter", -arrays["pairs"][np.ix_(self._verbs, self._nouns)]))
+            pair_odds = arrays["pairs"][np.ix_(self._verbs, self._nouns)]
+            bond_types.append(Fixed("OftenDoneTo", PAIR, self._source, -pair_odds))
         succession = model.succession
         if "transitions" in arrays:
-            succession = replace(succession, learned=arrays["transitions"][:, self._verbs[:, None], self._verbs])
+            odds = arrays["transitions"][:, self._verbs[:, None], self._verbs]
+            succession = replace(succession, learned=odds if succession.learned is None else succession.learned + odds)
         return replace(model, bond_types=(*model.bond_types, *bond_types), succession=succession)
 
     def evidence(self, evidence: Evidence) -> Evidence:
@@ -176,9 +179,9 @@ class Adaptation:
             raise KgtoolError("The adapter needs features, and this front end gives none.")
         cues = dict(evidence.cues)
         if verb_head := adapter.head("verb"):
-            cues["adapter", "action"] = verb_head(features)[:, self._verbs]
+            cues[self._source, "action"] = verb_head(features)[:, self._verbs]
         if noun_head := adapter.head("noun"):
-            cues["adapter", "object"] = noun_head(features)[:, self._nouns]
+            cues[self._source, "object"] = noun_head(features)[:, self._nouns]
         mapper = adapter.head("mapper")
         if mapper and self._verb_vectors is not None:
             scores = action_scores(mapper, features, self._verb_vectors)

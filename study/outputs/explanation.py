@@ -40,6 +40,8 @@ CUES = {
     "hands": "seeing no hands at work",
     "mapper": "the action mapper",
     "adapter": "the trained adapter",
+    "corrections": "what was learned from your corrections",
+    "episode": "a checked segment nearby",
     "codebook": "your list of pairs",
 }
 """What to call each source of bonds that is neither the picture nor the graph."""
@@ -67,7 +69,7 @@ SEQUENCE_REASONS = {
     "OutOfOrder": '"{label}" does not usually follow "{before}"',
     "AfterEnding": 'a new object is usual after "{before}"',
     "Begins": 'work on a new object usually begins with "{label}"',
-    "OftenFollows": 'the adapter learned how often "{label}" follows "{before}"',
+    "OftenFollows": 'the labels showed how often "{label}" follows "{before}"',
 }
 """How a bond to the previous segment reads, by its relation."""
 

@@ -88,16 +88,17 @@ def _example(recognizer: Recognizer, recording: Recording, rows: list[ManifestRo
         features=evidence.features[in_row],
         moments=rows_by_span(evidence.span[in_row]),
         idle_features=evidence.features[~in_row],
-        untrimmed=_untrimmed(evidence, rows_by_span(evidence.span)),
+        # Motion was seen span by span, which an untrimmed recording does not allow.
+        untrimmed=in_time_order(replace(evidence, motion_scores=None), rows_by_span(evidence.span)),
         motion_features=getattr(recognizer.front_end(recording), "motion_features", 0),
     )
 
 
-def _untrimmed(evidence: Evidence, moments_by_span: Sequence[Ints]) -> Evidence:
-    """Each span's time is shared out among its moments. Motion was seen span by span, and so is left out."""
+def in_time_order(evidence: Evidence, moments_by_span: Sequence[Ints]) -> Evidence:
+    """Evidence of spans as if no boundary were known: each span's time is shared out among its moments."""
     start_s, end_s = evidence.start_s.astype(float), evidence.end_s.astype(float)
     for moments in moments_by_span:
         edges_s = np.linspace(start_s[moments[0]], end_s[moments[0]], len(moments) + 1)
         start_s[moments], end_s[moments] = edges_s[:-1], edges_s[1:]
-    untrimmed = replace(evidence, start_s=start_s, end_s=end_s, span=None, motion_scores=None)
+    untrimmed = replace(evidence, start_s=start_s, end_s=end_s, span=None)
     return untrimmed[np.argsort(start_s, kind="stable")]

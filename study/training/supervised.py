@@ -78,6 +78,12 @@ def cases_of(examples: Sequence[Example], vocabulary: Vocabulary, memory_s: floa
 
 def learn(cases: Sequence[Case], examples: Sequence[Example], vocabulary: Vocabulary) -> Learned:
     """Fit the heads to `cases` and to the idle moments of their recordings, and count their pairs."""
+    idle = np.concatenate([examples[number].idle_features for number in sorted({case.example for case in cases})])
+    return learn_from(cases, idle, examples[0].motion_features, vocabulary)
+
+
+def learn_from(cases: Sequence[Case], idle: Floats, motion_features: int, vocabulary: Vocabulary) -> Learned:
+    """As `learn`, given the features of idle moments. The last `motion_features` features are a video model's."""
     verbs, nouns = len(vocabulary.verbs), len(vocabulary.nouns)
     verb_of, noun_of = np.array([case.labels for case in cases]).T
     counts = np.zeros((verbs + 1, nouns + 1))
@@ -90,10 +96,9 @@ def learn(cases: Sequence[Case], examples: Sequence[Example], vocabulary: Vocabu
     sizes = np.array([len(case.features) for case in cases])
     moment_verbs, moment_nouns = np.repeat(verb_of, sizes), np.repeat(noun_of, sizes)
     by_row = np.repeat(sizes**-0.5, sizes)  # A long row counts little more than a short one.
-    is_motion = np.arange(features.shape[1]) >= features.shape[1] - examples[0].motion_features
+    is_motion = np.arange(features.shape[1]) >= features.shape[1] - motion_features
     has_motion = features[:, is_motion].any()
     verb_scales = np.where(is_motion, MOTION_SCALE, APPEARANCE_BESIDE_MOTION) if has_motion else ~is_motion
-    idle = np.concatenate([examples[number].idle_features for number in sorted({case.example for case in cases})])
     return Learned(
         verb_head=_label_head(
             features, verb_scales, moment_verbs, verbs, _balanced(moment_verbs) if has_motion else by_row
