@@ -23,6 +23,8 @@ from .presets import Settings as Settings
 from .presets import TrainingSettings as TrainingSettings
 from .recognizer import Recognizer as Recognizer
 from .review import write_report as write_report
+from .review.review import Review as Review
+from .review.reviser import Reviser as Reviser
 from .runs.edit_history import checked_counts as checked_counts
 from .runs.edit_history import edit_history as edit_history
 from .runs.ledger import Ledger as Ledger

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rapidfuzz import process
 
-from grounding.vocabulary import NO_OBJECT, Vocabulary
+from grounding.vocabulary import Vocabulary
 from kg.terms import PartOfSpeech, label_key
 from kgtool_support.errors import KgtoolError
 from study.coding.corrections import Label
@@ -18,9 +18,9 @@ class UnknownLabelError(KgtoolError):
 def extended(vocabulary: Vocabulary, labels: Iterable[Label]) -> Vocabulary:
     """Return a vocabulary with the words of some labels that it lacks. It is the same object if it lacks none.
 
-    Raises `KgtoolError` if a word is too long, or there would be too many.
+    A label with no noun adds the empty noun. Raises `KgtoolError` if a word is too long, or there would be too many.
     """
-    distinct = dict.fromkeys(labels)
+    distinct = [label for label in dict.fromkeys(labels) if label.verb]
     verbs = _with_words(vocabulary.verbs, (label.verb for label in distinct))
     nouns = _with_words(vocabulary.nouns, (noun for label in distinct for noun in (label.noun, *label.other_nouns)))
     if (verbs, nouns) == (vocabulary.verbs, vocabulary.nouns):
@@ -50,7 +50,7 @@ def as_spelled_in(vocabulary: Vocabulary, label: Label, *, allow_new: bool) -> L
 
 
 def _with_words(known: tuple[str, ...], words: Iterable[str]) -> tuple[str, ...]:
-    unknown = [word for word in dict.fromkeys(words) if word != NO_OBJECT and word not in known]
+    unknown = [word for word in dict.fromkeys(words) if word not in known]
     if not unknown:
         return known
     keys = {label_key(word) for word in known}

@@ -70,10 +70,16 @@ class Worksheet:
     @property
     def guesses(self) -> Sequence[Segment]:
         """The guesses as they were last revised for this coder, or else as they were inferred."""
+        return self.load()
+
+    def load(self) -> Sequence[Segment]:
+        """Return its guesses, after reading them from the ledger if they are not in memory."""
         guesses = self._guesses
         if guesses is None:
             revised = self._ledger.revisions.get(*self._key)
             guesses = self._guesses = self.inferred() if revised is None else revised
+            self._guess_times = [Interval(guess.start_s, guess.end_s) for guess in guesses]
+            self._progress = None
         return guesses
 
     def inferred(self) -> Sequence[Segment]:

@@ -60,7 +60,7 @@ def run_batch(
     provenance = recognizer.provenance()
     # Paths are left out, so that a study can be moved before its run is resumed.
     contents = [replace(source, path="", gaze=None) for source in stored]
-    fingerprint = digest(provenance, contents, [recording.spans for recording in recordings], rows)
+    fingerprint = digest(provenance, contents, rows)
     provenance["files"] = [str(Path(file).absolute()) for file in files]
     provenance["file_hashes"] = [hash_if_readable(Path(file)) for file in files]
     provenance |= rebuilding_facts(recognizer)

@@ -43,8 +43,8 @@ class StoredRecording:
     gaze_sha256: str | None = None
     gaze_options: dict[str, Any] = field(default_factory=dict)
     subject: str = ""
-    has_spans: bool | None = None
-    """Whether the run was given the segments' times. It is None in runs from before that was recorded."""
+    spans: list[dict[str, Any]] | None = None
+    """The fields of each span that the run was given. It is None in runs from before those were recorded."""
 
     @classmethod
     def of(cls, recording: Recording) -> "StoredRecording":
@@ -57,7 +57,7 @@ class StoredRecording:
             gaze_sha256=hash_if_readable(recording.gaze),
             gaze_options=asdict(recording.gaze_options),
             subject=recording.subject,
-            has_spans=bool(recording.spans),
+            spans=[asdict(span) for span in recording.spans],
         )
 
     @property
