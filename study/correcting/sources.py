@@ -32,7 +32,8 @@ def identified(ledger: Ledger, paths: Collection[Path], study: StrPath | None = 
 def completed(given: StoredRecording, as_run: StoredRecording | None, noted: StoredRecording | None) -> StoredRecording:
     """Fill in what a source does not state, from the newest run and from what was noted with earlier corrections.
 
-    Gaze options are taken only from those that had the same gaze file. A noted subject outranks the run's.
+    Gaze options are taken only from those that had the same gaze file. A noted subject outranks the run's. The
+    name is the run's, since a manifest's is relative to wherever that lies.
     """
     known = [source for source in (given, as_run, noted) if source]
     with_gaze = next((source for source in known if source.gaze), given)
@@ -41,7 +42,10 @@ def completed(given: StoredRecording, as_run: StoredRecording | None, noted: Sto
         if source.gaze_sha256 == with_gaze.gaze_sha256:
             options |= {name: value for name, value in source.gaze_options.items() if options.get(name) is None}
     subject = next((source.subject for source in (given, noted, as_run) if source and source.subject), "")
-    return replace(given, gaze=with_gaze.gaze, gaze_sha256=with_gaze.gaze_sha256, gaze_options=options, subject=subject)
+    name = (as_run or given).name
+    return replace(
+        given, name=name, gaze=with_gaze.gaze, gaze_sha256=with_gaze.gaze_sha256, gaze_options=options, subject=subject
+    )
 
 
 def _known_contents(ledger: Ledger) -> dict[Path, str]:
