@@ -92,14 +92,16 @@ def _is_seekable(video: Video) -> bool:
 
 
 def _is_plain_mp4(video: Video, stream: av.VideoStream) -> bool:
-    """Whether the file is an MP4 with one video that starts at 0, and no sound that starts earlier or is unusual.
+    """Whether the file is an MP4 with one whole video that starts at 0, and no sound that starts earlier or is unusual.
 
-    Where a file starts at another time, some browsers count from 0 and others from its first frame or sound.
+    Where a file starts at another time, some browsers count from 0 and others from its first frame or sound. Its index
+    lists other frames than kgtool's if it is cut short, is in fragments, or has an edit list that leaves some out.
     """
     streams = stream.container.streams
     is_mp4 = stream.container.format.name == MP4 and video.path.suffix.lower() in MP4_SUFFIXES
     has_plain_sound = all(_is_plain_sound(sound) for sound in streams.audio)
-    return is_mp4 and len(streams.video) == 1 and video.first_pts == 0 and has_plain_sound
+    is_whole = stream.frames == len(video.frame_times_s)
+    return is_mp4 and len(streams.video) == 1 and is_whole and video.first_pts == 0 and has_plain_sound
 
 
 def _is_plain_sound(sound: av.AudioStream) -> bool:

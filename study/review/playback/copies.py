@@ -64,6 +64,7 @@ def _remux(video: Video, output: OutputContainer) -> Iterator[float]:
 def _encode(video: Video, output: OutputContainer) -> Iterator[float]:
     """Add the video's frames as kgtool sees them, and yield the time reached after each."""
     frames = np.arange(len(video.frame_times_s))
+    upright: Iterator[av.VideoFrame]
     if "colour" in video.corrections:
         track = H264Track(output, video, X264_OPTIONS)
         upright = map(av.VideoFrame.from_image, video.pictures(frames, min(encoded_size(video))))

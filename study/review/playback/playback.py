@@ -66,7 +66,7 @@ class Playback:
         """
         try:
             if force_copy:
-                self._treatments[footage.path, footage.identity] = Treatment.ENCODE
+                self._insist_on_encoding(footage)
             file = self._find(footage)
             if file is None:
                 return self._ask_for_copy(footage)
@@ -96,6 +96,9 @@ class Playback:
         key = (footage.path, footage.identity)
         return self._treatments.get(key) or self._treatments.setdefault(key, treatment_for(footage))
 
+    def _insist_on_encoding(self, footage: Footage) -> None:
+        self._treatments[footage.path, footage.identity] = Treatment.ENCODE
+
     def _find(self, footage: Footage) -> Path | None:
         treatment = self._treatment(footage)
         return footage.path if treatment is Treatment.NONE else self._cache.find(copy_name(footage, treatment))
@@ -120,8 +123,14 @@ class Playback:
         if self._cache.find(name):  # It was finished between the search for it and the request.
             return
         file = self._cache.folder / name
-        with sealing(file) as draft:
-            yield from write_copy(footage, treatment, draft)
+        try:
+            with sealing(file) as draft:
+                yield from write_copy(footage, treatment, draft)
+        except av.FFmpegError as error:
+            if treatment is not Treatment.REMUX or isinstance(error, OSError):
+                raise
+            self._insist_on_encoding(footage)  # MP4 does not take its packets. The next request starts afresh.
+            return
         self._cache.trim(in_use={file, self._in_use or file})
 
     def _work(self) -> None:

@@ -37,7 +37,7 @@ class SoundTrack:
 
     def write_until(self, time_s: float) -> None:
         """Add the sound that starts before `time_s`, so that it lies in the file beside the frames that it is for."""
-        while self._stream and self._next is not None and self._next.time < time_s:
+        while self._stream and self._next is not None and (self._next.time or 0) < time_s:
             self._output.mux(self._stream.encode(self._next))
             self._next = next(self._frames, None)
 
@@ -56,7 +56,7 @@ def sound_track(output: OutputContainer, video: Video) -> Iterator[SoundTrack]:
             yield SoundTrack(output, iter(()))
             return
         start_s = float(video.first_pts * (stream.time_base or 0))
-        layout = "mono" if sound.channels == 1 else "stereo"
+        layout = "mono" if sound.codec_context.channels == 1 else "stereo"
         pieces = _timed(_decoded(sound, layout), start_s, may_restart=has_free_clock(stream))
         yield SoundTrack(output, _gapless(pieces, layout))
 
