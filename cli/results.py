@@ -83,17 +83,19 @@ def explain(
 def report(
     run: RunArgument,
     out: Annotated[Path, output_option("The page to write.")],
+    coder: CoderOption = None,
+    guesses: Annotated[bool, Option("--guesses", help="Show the run as it was inferred, with no correction.")] = False,
     study: StudyOption = None,
     force: Force = False,
 ) -> None:
-    """Write one offline HTML page, in which to watch a run and correct it.
+    """Write a run's coding as one read-only HTML page, which works offline, to send to someone.
 
     Example: kgtool report last --out report.html
     """
     from study.review import write_report
     from study.runs.ledger import Ledger
 
-    write_report(Ledger(), run, out, force=force, study=study)
+    write_report(Ledger(), run, out, coder=coder, guesses=guesses, force=force, study=study)
     notices.info("Wrote %s. Open it in a browser.", out)
 
 

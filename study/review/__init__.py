@@ -1,5 +1,5 @@
-"""A run as one HTML page, for looking at it and correcting it."""
+"""A run in the browser: served, to be corrected, or written as one page, to be sent to someone."""
 
-from study.review.page import write_report
+from study.review.report import write_report
 
 __all__ = ["write_report"]

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from PIL import Image
 
 from grounding.video.footage import Footage, Video
 from kgtool_support.arrays import Ints
-from reasoning.timeline import Timeline
+from study.coding.corrections.stretches import Timed
 
 SHORT_SIDE_PX = 180
 MAX_SIDE_PX = 2 * SHORT_SIDE_PX
@@ -28,24 +29,24 @@ class Thumbnail(NamedTuple):
     time_s: float
 
 
-def thumbnails(footage: Footage, timeline: Timeline) -> list[Thumbnail | None]:
+def thumbnails(footage: Footage, segments: Sequence[Timed]) -> list[Thumbnail | None]:
     """Return a picture from the middle of each segment.
 
     In a video with many segments, the nearest key frame is used if it lies within the segment. If browsers can also
     play that video, pictures are needed only once it has been moved, so no more than `MAX_EXACT_THUMBNAILS` key frames
     are decoded, and the other segments get None.
     """
-    middles_s = np.array([(segment.start_s + segment.end_s) / 2 for segment in timeline])
+    middles_s = np.array([(segment.start_s + segment.end_s) / 2 for segment in segments])
     frames = footage.frames_at(middles_s)
     wanted = frames
     if isinstance(footage, Video) and len(frames) > MAX_EXACT_THUMBNAILS:
         key_frames = _nearest_key_frames(footage, frames)
         key_times_s = footage.frame_times_s[key_frames]
-        starts_s = np.array([segment.start_s for segment in timeline])
-        ends_s = np.array([segment.end_s for segment in timeline])
+        starts_s = np.array([segment.start_s for segment in segments])
+        ends_s = np.array([segment.end_s for segment in segments])
         has_key_frame = (starts_s <= key_times_s) & (key_times_s <= ends_s)
         frames = np.where(has_key_frame, key_frames, frames)
-        wanted = frames[has_key_frame][:MAX_EXACT_THUMBNAILS] if _browsers_play(footage) else frames
+        wanted = frames[has_key_frame][:MAX_EXACT_THUMBNAILS] if browsers_play(footage) else frames
     by_frame = _decode(footage, np.unique(wanted))
     return [by_frame.get(frame) for frame in frames]
 
@@ -56,7 +57,8 @@ def _nearest_key_frames(video: Video, frames: Ints) -> Ints:
     return key_frames[np.searchsorted(midpoints, frames)]
 
 
-def _browsers_play(video: Video) -> bool:
+def browsers_play(video: Video) -> bool:
+    """Return whether a video is of a kind that browsers play."""
     return video.path.suffix.lower() in PLAYABLE_SUFFIXES and video.codec in PLAYABLE_CODECS
 
 
