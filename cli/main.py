@@ -9,12 +9,12 @@ from typing import Annotated
 import typer
 from tqdm import tqdm
 
-from cli import coding, events, gaze, knowledge, recognition, results, stores
+from cli import coding, events, gaze, knowledge, recognition, results, review, stores
 from cli.options import GraphOption
 from kgtool_support.errors import KgtoolError, notices
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich")
-for job in (recognition, results, gaze, coding, knowledge, stores):
+for job in (recognition, review, results, gaze, coding, knowledge, stores):
     app.add_typer(job.app)
 app.add_typer(events.app, name="events", rich_help_panel=events.JOB)
 
@@ -38,9 +38,9 @@ def root(
     """Say what the wearer of a camera is doing, with no training labels, and show why.
 
     Start here:
-      kgtool infer video.mp4                 say what is done, and when
-      kgtool explain last                    say why
-      kgtool report last --out report.html   watch the result and correct it
+      kgtool infer video.mp4   say what is done, and when
+      kgtool explain last      say why
+      kgtool review            watch the result and correct it
 
     `kgtool COMMAND --help` gives a command's options.
     """

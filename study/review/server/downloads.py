@@ -1,0 +1,53 @@
+"""An export of what a coder sees, as one file for the browser to save."""
+
+import io
+import tempfile
+import zipfile
+from pathlib import Path
+from typing import NamedTuple
+
+from kgtool_support.errors import KgtoolError
+from study.outputs.exports import ExportFormat, export
+from study.review.review import Review
+
+FILE_FOR_EACH_RECORDING = ("eaf", "vtt")
+
+
+class Download(NamedTuple):
+    """A file's name and content."""
+
+    name: str
+    content: bytes
+
+
+def exported(review: Review, kind: ExportFormat) -> Download:
+    """Return the coder's coding of the whole run, zipped if it takes several files. A blind coder's holds no guess.
+
+    Raises `KgtoolError` if it cannot be exported, or a blind coder has coded nothing.
+    """
+    has_corrected = any(coder == review.coder for _, coder in review.ledger.edits.counts())
+    if review.blind and not has_corrected:
+        raise KgtoolError("There is nothing to export yet. Add a segment first.")
+    review.store_guesses()
+    name = f"coding-{review.run.id}"
+    with tempfile.TemporaryDirectory() as folder:
+        is_several = kind in FILE_FOR_EACH_RECORDING and len(review.sheets) > 1
+        out = Path(folder) if is_several else Path(folder, f"{name}.{kind}")
+        files = export(
+            review.ledger,
+            review.run.id,
+            kind,
+            out,
+            coder=review.coder if has_corrected else None,
+            guesses=not has_corrected,
+            checked_only=review.blind,
+        )
+        return Download(f"{name}-{kind}.zip", _zipped(files)) if is_several else Download(out.name, out.read_bytes())
+
+
+def _zipped(files: list[Path]) -> bytes:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for file in files:
+            archive.write(file, file.name)
+    return content.getvalue()
