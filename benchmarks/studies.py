@@ -1,16 +1,16 @@
-"""Whole studies: Ray beside one process, a ledger of 100,000 segments, and the report of an hour's recording.
+"""Whole studies: Ray beside one process, a ledger of 100,000 segments, an hour's report, and a large review.
 
-Arguments: any of `ray`, `ledger` and `report`.
+Arguments: any of `ray`, `ledger`, `report` and `review`.
 """
 
 import json
-import shutil
 import time
 from dataclasses import replace
 from functools import partial
 
 from benchmarks.common import cold_home, kgtool, quickest, run_parts, scratch, show, words
 from benchmarks.footage import long_video
+from benchmarks.review import new_page, review
 from kg import KnowledgeGraph
 from kgtool_support.files import file_digest
 from reasoning import Timeline
@@ -62,13 +62,12 @@ def report() -> None:
     stored_run(home := scratch(), 2000, long_video(60, 1080))
     written = kgtool(home, "report", "last", "--out", home / "report.html")
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        ).new_page()
+        page = new_page(playwright)
         start = time.perf_counter()
         page.goto((home / "report.html").as_uri())
+        page.wait_for_selector(".segment")
         loaded = time.perf_counter()
-        for key in ["j", "Enter"] * 25:
+        for key in ["j"] * 50:
             page.keyboard.press(key)
         pressed = time.perf_counter()
     size = f"{(home / 'report.html').stat().st_size / 1e6:.1f} MB"
@@ -76,4 +75,4 @@ def report() -> None:
 
 
 if __name__ == "__main__":
-    run_parts(ray, ledger, report)
+    run_parts(ray, ledger, report, review)
