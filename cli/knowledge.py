@@ -123,7 +123,7 @@ def cypher(
 ) -> None:
     """Query the knowledge and your runs in Cypher, the graph query language. It is read-only by default.
 
-    Example: kgtool cypher "MATCH (s:Segment) RETURN s.name LIMIT 5"
+    Example: kgtool cypher "MATCH (s:Segment {current: true}) RETURN s.name"
     """
     from study.workspace import Workspace
 
