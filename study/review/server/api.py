@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 from grounding.video.footage import Video
 from kgtool_support.errors import KgtoolError
 from kgtool_support.files import digest
-from study.review.page_data import Json, coding_data, footage_data, opened, reasons_data
+from study.review.page_data import Json, footage_data, opened, reasons_data
 from study.review.playback import Playback
 from study.review.review import Review
 from study.review.server.messages import CursorRequest, EditRequest, Known, Message, ReasonsRequest
+from study.review.server.splices import Splices
 from study.review.worksheet import Worksheet
 from study.runs.ledger.edits import StaleError
 
@@ -30,6 +31,7 @@ class Api:
         """Tells this server from an earlier one on the same port, which may have had another run or coder."""
         self._playback = playback
         self._reviser = reviser
+        self._splices = Splices()
 
     def overview(self) -> Json:
         """Return what the page starts from."""
@@ -114,7 +116,7 @@ class Api:
                 "media": media,
             }
             if (known.version, known.revision) != (sheet.history.version, sheet.revision):
-                news["coding"] = _coding(sheet)
+                news["coding"] = self._splices.since(known, sheet)
             vocabulary = self.review.vocabulary
         if known.words != len(vocabulary.verbs) + len(vocabulary.nouns):
             news["codebook"] = {"verb": vocabulary.verbs, "noun": vocabulary.nouns}
@@ -144,13 +146,3 @@ class Api:
             {"position": position, "name": sheet.located.source.name, **vars(sheet.progress())}
             for position, sheet in self.review.sheets.items()
         ]
-
-
-def _coding(sheet: Worksheet) -> Json:
-    undoing, redoing = sheet.history.undoing(), sheet.history.redoing()
-    return coding_data(sheet.segments(), sheet.history.corrections) | {
-        "version": sheet.history.version,
-        "revision": sheet.revision,
-        "undo": undoing.name if undoing else None,
-        "redo": redoing.name if redoing else None,
-    }

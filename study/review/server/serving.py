@@ -1,9 +1,12 @@
 """Listen on loopback, and serve a review until told to stop."""
 
+import gc
 import os
 import secrets
 import socket
-from contextlib import closing, suppress
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 import uvicorn
@@ -23,6 +26,8 @@ USUAL_PORT = 8417
 TOKEN_BYTES = 24
 SHUTDOWN_S = 1
 """A browser holds a video's connection open for as long as it likes, so stopping waits no longer than this."""
+SWITCH_INTERVAL_S = 0.0005
+"""An edit waits this long for a learning thread each time that it needs the interpreter. Python's own is 0.005."""
 
 
 class ReviewServer:
@@ -58,7 +63,7 @@ class ReviewServer:
             )
             self._server = uvicorn.Server(config)
             try:
-                with suppress(KeyboardInterrupt):
+                with suppress(KeyboardInterrupt), _quick_to_answer():
                     self._server.run([self._socket])
             finally:
                 self._review.store_guesses()
@@ -68,6 +73,19 @@ class ReviewServer:
         if self._server:
             self._server.should_exit = True
             self._review.announce()
+
+
+@contextmanager
+def _quick_to_answer() -> Iterator[None]:
+    """Keep busy threads and the garbage collector, which would walk all that is imported, from delaying replies."""
+    usual_interval_s = sys.getswitchinterval()
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
+        sys.setswitchinterval(usual_interval_s)
 
 
 def _listening(port: int | None) -> socket.socket:

@@ -96,7 +96,10 @@ def test_bad_and_stale_edits_store_nothing(scripts):
         assert tab.check(0, 0, 2, session="earlier").json()["stale"]
         assert stored() == []
 
-        assert tab.check(0, 0, 2).json()["done"] == "check take jar"
+        tab.post("api/recording", json={"position": 0})
+        news = tab.check(0, 0, 2, revision=0).json()
+        assert news["done"] == "check take jar"
+        assert (len(news["coding"]["segments"]), news["coding"]["same_last"]) == (1, 1)
         stale = tab.check(0, 0, 2, "cut").json()
         assert "another tab" in stale["stale"]
         assert stale["coding"]["version"] == 1

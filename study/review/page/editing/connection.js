@@ -39,7 +39,7 @@ export class Connection {
       const { footage, problem, news } = await this.#ask("recording", { position });
       this.#state.open({ position, footage, problem }, new Coding(news.coding));
       this.#state.set({ media: news.media });
-      this.#take(news);
+      this.#take({ ...news, coding: null });
       this.#state.seek(this.#state.time);
     });
   }
@@ -89,7 +89,7 @@ export class Connection {
       while (document.hidden)
         await new Promise((resolve) => addEventListener("visibilitychange", resolve, { once: true }));
       try {
-        this.#take(await this.#ask("poll", this.#known(), AbortSignal.timeout(POLL_TIMEOUT_MS)));
+        await this.#askForNews("poll", {}, AbortSignal.timeout(POLL_TIMEOUT_MS));
       } catch (error) {
         if (!this.#state.lost) this.#state.set({ lost: error.name === "Error" ? error.message : GONE });
         this.#changes = -1;
@@ -110,13 +110,7 @@ export class Connection {
 
   async #send({ operation, allowNew = false, then }) {
     try {
-      const news = await this.#ask("edit", {
-        ...this.#known(),
-        session: this.#session,
-        operation,
-        allow_new: allowNew,
-      });
-      this.#take(news);
+      const news = await this.#askForNews("edit", { session: this.#session, operation, allow_new: allowNew });
       if (news.stale) throw new Error(news.stale);
       const verb = { undo: "Undone", redo: "Redone" }[operation] ?? "Saved";
       if (news.done) this.#state.say(`${verb}: ${news.done}`);
@@ -128,16 +122,15 @@ export class Connection {
     then?.();
   }
 
-  #known() {
-    const { coding, codebook } = this.#state;
+  /** Sends a message with what this tab already knows, and takes in and returns the news. */
+  async #askForNews(name, message, signal) {
+    const { latest, codebook } = this.#state;
+    const { version, revision } = latest;
     const words = codebook.verb.length + codebook.noun.length;
-    return {
-      position: this.#position,
-      changes: this.#changes,
-      version: coding.version,
-      revision: coding.revision,
-      words,
-    };
+    const known = { position: this.#position, changes: this.#changes, version, revision, words };
+    const news = await this.#ask(name, { ...known, ...message }, signal);
+    this.#take({ ...news, coding: news.coding && latest.spliced(news.coding) });
+    return news;
   }
 
   /** Takes in news, which may have been overtaken on its way. */
@@ -148,7 +141,7 @@ export class Connection {
       throw new Error("kgtool review was started again. The page is being reloaded.");
     }
     if (state.lost) state.set({ lost: null, message: null });
-    if (coding && position === this.#position) state.update(new Coding(coding));
+    if (coding && position === this.#position) state.update(coding);
     if (changes < this.#changes) return;
     this.#changes = changes;
     state.set({ learning, recordings, ...(codebook && { codebook }), ...(position === this.#position && { media }) });

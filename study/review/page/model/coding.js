@@ -48,6 +48,12 @@ export class Coding {
     return unchecked.find((segment) => segment.start_s > time) ?? unchecked[0] ?? null;
   }
 
+  /** The coding that the server has described as a change to this one. */
+  spliced({ same_first, same_last, segments, ...rest }) {
+    const [first, last] = [this.segments.slice(0, same_first), this.segments.slice(this.segments.length - same_last)];
+    return new Coding({ ...rest, segments: [...first, ...segments, ...last] });
+  }
+
   isNewerThan(other) {
     return this.version > other.version || (this.version === other.version && this.revision > other.revision);
   }

@@ -35,8 +35,15 @@ export class State {
     this.set({ message: { text, isError } });
   }
 
+  /** The newest coding, which differs from the one on show only while the selected guess is spared a revision. */
+  get latest() {
+    return this.#latest;
+  }
+
+  /** The footage's length. Without footage, it is as far as the coding goes. */
   get duration() {
-    return this.recording?.footage?.duration_s ?? this.coding.segments.at(-1)?.end_s ?? 0;
+    const { segments, idle } = this.coding;
+    return this.recording?.footage?.duration_s ?? Math.max(segments.at(-1)?.end_s ?? 0, idle.at(-1)?.end_s ?? 0);
   }
 
   /** The playhead's time, or the end of the segment or recording if it is only just inside that. */
