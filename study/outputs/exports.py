@@ -35,6 +35,7 @@ def export(
     guesses: bool = False,
     checked_only: bool = False,
     blank: bool = False,
+    absolute_paths: bool = False,
     force: bool = False,
     study: StrPath | None = None,
 ) -> list[Path]:
@@ -44,7 +45,8 @@ def export(
     out the guesses. `blank` leaves all segments out of ELAN and BORIS files, for blind coding by `coder` or anyone.
 
     `eaf`, `vtt` and `mp4` take a file for each recording, so `out` must be a folder if there are several. Recordings
-    that have moved are looked for under `study`, and then as `locate` says.
+    that have moved are looked for under `study`, and then as `locate` says. A CSV that will not stay where it is
+    written needs `absolute_paths` to them.
 
     Raises `KgtoolError`, before anything is written, if a file is an input of the run, or exists and `force` is off.
     """
@@ -67,7 +69,9 @@ def export(
     if kind == "json":
         writers = {out: partial(write_json_table, run_id, table_rows(ledger, run_id, recordings), as_inferred=guesses)}
     elif kind == "csv":
-        paths = {recording.position: relative_path(Path(recording.source.path), out.parent) for recording in recordings}
+        paths = {recording.position: recording.source.path for recording in recordings}
+        if not absolute_paths:
+            paths = {position: relative_path(Path(path), out.parent) for position, path in paths.items()}
         writers = {out: partial(write_csv_table, table_rows(ledger, run_id, recordings), paths)}
     elif kind == "boris":
         writers = {out: partial(write_boris, [recording.to_coding() for recording in recordings], verbs, nouns)}

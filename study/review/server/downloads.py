@@ -41,6 +41,7 @@ def exported(review: Review, kind: ExportFormat) -> Download:
             coder=review.coder if has_corrected else None,
             guesses=not has_corrected,
             checked_only=review.blind,
+            absolute_paths=True,
         )
         return Download(f"{name}-{kind}.zip", _zipped(files)) if is_several else Download(out.name, out.read_bytes())
 
