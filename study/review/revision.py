@@ -80,6 +80,8 @@ class Revision:
         searched = [Interval(*gap) for gap in corrections.gaps(window)] if sighting.spans is None else []
         sheet.load()
         with review.changed:
+            if sheet.history.corrections is not corrections:
+                return None  # An edit came meanwhile, after which the window is guessed again.
             held = self._under_cursor(sheet)
             sheet.revise(laid_over(held, laid_over(guesses, sheet.guesses, searched)))
             review.announce()
