@@ -104,7 +104,7 @@ def correct(
     Each row replaces what its coder had in its time. Loading a manifest again
     changes nothing, and `review` can undo it, recording by recording.
 
-    Example: kgtool correct --manifest labels.csv --coder Ann
+    Example: kgtool correct --manifest labels.csv --coder first
     """
     from study.correcting import storing
     from study.inputs.manifest import read_manifest
@@ -166,8 +166,8 @@ def agreement(
 
     Examples:
       kgtool agreement coding.eaf last
-      kgtool agreement last last --coder-a Ann --coder-b Bo
-      kgtool agreement last last --coder-a Ann --guesses
+      kgtool agreement last last --coder-a first --coder-b second
+      kgtool agreement last last --coder-a first --guesses
     """
     from kgtool_support.output_files import output_file
     from study.coding.selection import Selection

@@ -171,7 +171,7 @@ def history(
 ) -> None:
     """List the edits that coders have made, oldest first.
 
-    Example: kgtool history last --coder Ann
+    Example: kgtool history last --coder first
     """
     from datetime import datetime
 

@@ -43,7 +43,7 @@ def review(
 
     The page is served to this machine alone, until Ctrl-C.
 
-    Example: kgtool review --coder anna
+    Example: kgtool review --coder first
     """
     import webbrowser
 

@@ -12,7 +12,7 @@ from study.coding.coding import Coding
 
 AUDIO_SUFFIXES = frozenset({".aac", ".aif", ".aiff", ".flac", ".m4a", ".mp3", ".oga", ".opus", ".wav", ".wma"})
 MAX_FOLDERS_UP = 2
-"""How far above a coding file its videos are looked for. Studies often keep `coding/anna/` beside `videos/`."""
+"""How far above a coding file its videos are looked for. Studies often keep `coding/first/` beside `videos/`."""
 
 
 def parts_of(path: str | Path) -> tuple[str, ...]:

@@ -89,12 +89,12 @@ def test_a_row_replaces_its_time_and_leaves_no_sliver(load, row, after):
 
 
 def test_each_row_is_its_coders_unless_one_is_named(load, kgtool, write):
-    load("file,start_s,end_s,verb,noun,coder\na.mp4,1,3,take,jar,Ann\na.mp4,2,4,put,jar,Bo\n")
-    assert (stored(coder="Ann"), stored(coder="Bo")) == ([(1, 3, "take jar")], [(2, 4, "put jar")])
-    write("m.csv", "file,start_s,end_s,verb,noun,coder\nb.mp4,1,3,take,jar,Ann\n")
+    load("file,start_s,end_s,verb,noun,coder\na.mp4,1,3,take,jar,first\na.mp4,2,4,put,jar,second\n")
+    assert (stored(coder="first"), stored(coder="second")) == ([(1, 3, "take jar")], [(2, 4, "put jar")])
+    write("m.csv", "file,start_s,end_s,verb,noun,coder\nb.mp4,1,3,take,jar,first\n")
     assert kgtool("correct --manifest m.csv --coder Cy --format json").json[0]["coder"] == "Cy"
     assert [edit["file"] for edit in kgtool("history --coder Cy --format json").json] == ["b.mp4"]
-    assert "'Ann', 'Bo', 'Cy'" in kgtool("history --coder Di").err
+    assert "'first', 'second', 'Cy'" in kgtool("history --coder Di").err
 
 
 def test_stills_and_event_recordings(load):
@@ -114,13 +114,13 @@ def test_a_manifest_saved_by_the_report_is_loaded_after_its_study_has_moved(url,
     rows = [(0, 2, "Open", "jar"), (2, 4, "", ""), ("NaN", "NaN", "cut", "bread"), ("", "", "", "")]
     lines = [f'"{video}","{start}","{end}","{gaze}","{verb}","{noun}"\n' for start, end, verb, noun in rows]
     ledger = Ledger(url)
-    load("file,start_s,end_s,gaze,verb,noun\n" + "".join(lines), ledger, coder="Ann")
+    load("file,start_s,end_s,gaze,verb,noun\n" + "".join(lines), ledger, coder="first")
     assert "(cut bread) has no times" in caplog.text
     (row,) = training_set(ledger).rows
     assert (row.path, row.gaze) == (tmp_path / "new/a.rec", tmp_path / "new/gaze.txt")
     assert (row.verb, row.subject, row.gaze_options.origin) == ("open", "P1", "bottom-left")
 
-    assert Review(ledger, coder="Ann").apply(0, 1, "undo")
+    assert Review(ledger, coder="first").apply(0, 1, "undo")
     assert stored(ledger) == []
 
 

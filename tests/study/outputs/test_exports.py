@@ -17,7 +17,7 @@ from study.runs.codings import Codings
 from tests.scripted import scripted
 
 
-def check(start_s, end_s, label, coder="Ann"):
+def check(start_s, end_s, label, coder="first"):
     review = Review(Ledger(), coder=coder)
     review.apply(0, review.sheet(0).history.version, Check(Shown(start_s, end_s, label)), allow_new=True)
 
@@ -65,18 +65,18 @@ def test_an_exported_table_is_a_manifest_wherever_it_is_written(video):
 def test_tables_show_the_coding_and_a_guess_read_back_is_no_label(video):
     inferred = exported(guesses=True)
     check(2, 4, Label("rinse", "jar", ("tap", "brush")))
-    check(0, 2, Label("take", "jar"), coder="Bo")
+    check(0, 2, Label("take", "jar"), coder="second")
     assert [(row["verb"], row["checked"], row["coder"], bool(row["configuration"])) for row in exported()] == [
-        ("take", True, "Bo", True),
-        ("rinse", True, "Ann", False),
+        ("take", True, "second", True),
+        ("rinse", True, "first", False),
         ("a'b\"c", False, None, True),
     ]
-    assert [row["verb"] for row in exported(coder="Ann", checked_only=True)] == ["rinse"]
+    assert [row["verb"] for row in exported(coder="first", checked_only=True)] == ["rinse"]
     assert exported(guesses=True) == inferred
     export(Ledger(), "last", "csv", "out.csv")
     assert [(row.verb, row.other_nouns, row.coder) for row in read_manifest("out.csv")] == [
-        ("take", (), "Bo"),
-        ("rinse", ("tap", "brush"), "Ann"),
+        ("take", (), "second"),
+        ("rinse", ("tap", "brush"), "first"),
         ("", (), ""),
     ]
     export(Ledger(), "last", "csv", "guesses.csv", guesses=True)
@@ -88,9 +88,9 @@ def test_only_guesses_are_marked_and_added_words_are_offered(video, kind):
     check(2, 4, Label("rinse", "jar"))
     export(Ledger(), "last", kind, f"out.{kind}")
     (coding,) = codings_named(f"out.{kind}")
-    assert (coding.coder, [entry.is_guess for entry in coding.entries]) == ("Ann", [True, False, True])
-    (blank,) = export(Ledger(), "last", kind, f"blank.{kind}", blank=True, coder="Bo")
-    assert [word in blank.read_text("utf-8") for word in ("rinse", '"Bo"', 'Ann"')] == [True, True, False]
+    assert (coding.coder, [entry.is_guess for entry in coding.entries]) == ("first", [True, False, True])
+    (blank,) = export(Ledger(), "last", kind, f"blank.{kind}", blank=True, coder="second")
+    assert [word in blank.read_text("utf-8") for word in ("rinse", '"second"', 'first"')] == [True, True, False]
 
 
 def test_a_table_keeps_the_order_of_a_manifest_that_alternates(write, tmp_path, monkeypatch):

@@ -13,7 +13,7 @@ from study.review.server import ReviewServer
 @contextmanager
 def served(review=None, *, port=0, reviser=None):
     """Yield a server that is answering. By default it has Anna's review of the last run."""
-    server = ReviewServer(review or Review(Ledger(), coder="anna"), port=port)
+    server = ReviewServer(review or Review(Ledger(), coder="first"), port=port)
     thread = threading.Thread(target=server.run, args=[reviser])
     thread.start()
     try:
@@ -24,7 +24,7 @@ def served(review=None, *, port=0, reviser=None):
         thread.join()
 
 
-def stored(coder="anna", position=0):
+def stored(coder="first", position=0):
     """The checked segments that the ledger has now, as a start, an end and a label each."""
     corrections = Review(Ledger(), coder=coder).sheets[position].history.corrections
     return [(stretch.start_s, stretch.end_s, str(stretch.label)) for stretch in corrections.checked]

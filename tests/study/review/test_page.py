@@ -125,7 +125,7 @@ def test_enter_confirms_what_is_on_screen_and_plays_the_next_to_its_end(tab):
 
 
 def test_the_next_guess_is_awaited_and_the_selected_one_stays_put(video, visit):
-    review, reviser = Review(Ledger(), coder="anna"), SimpleNamespace(status=Status("learning"))
+    review, reviser = Review(Ledger(), coder="first"), SimpleNamespace(status=Status("learning"))
     first, second, third = review.sheets[0].guesses
     with served(review, reviser=reviser) as server:
         tab = visit(server.address)
@@ -194,7 +194,7 @@ def test_segments_are_dragged_drawn_split_joined_and_reviewed(tab):
     tab.saved()
     times_s = [time_s for start_s, end_s, _ in stored() for time_s in (start_s, end_s)]
     assert times_s == pytest.approx([0, 1.5, 1.5, 4, 4.5, 5.5, 6.25, 8], abs=0.02)
-    assert Review(Ledger(), coder="anna").sheets[0].progress().reviewed_s == pytest.approx(8)
+    assert Review(Ledger(), coder="first").sheets[0].progress().reviewed_s == pytest.approx(8)
 
 
 def test_a_slip_is_no_label_and_why_explains_only_the_label_shown(tab):
@@ -202,7 +202,7 @@ def test_a_slip_is_no_label_and_why_explains_only_the_label_shown(tab):
     tab["why"].to_contain_text('supports the object "</script>"')
     tab.type("vtkae\n")
     tab["label"].to_have_text("take </script>")
-    tab["why"].to_contain_text(f"Checked by anna. kgtool had guessed “{SECOND}”")
+    tab["why"].to_contain_text(f"Checked by first. kgtool had guessed “{SECOND}”")
     tab["why"].not_to_contain_text("supports")
     tab["show-graph"].to_be_hidden()
 
@@ -280,14 +280,14 @@ def test_mpeg4_plays_and_corrections_survive_a_new_run_and_a_move(visit, tmp_pat
 
 
 def test_a_blind_coder_starts_from_nothing(video, visit):
-    with served(Review(Ledger(), coder="ben", blind=True)) as server:
+    with served(Review(Ledger(), coder="second", blind=True)) as server:
         tab = visit(server.address)
         tab.shows()
         tab.press("m")
         tab.go_to(1.5)
         tab.type("mata\n\n")
         tab.shows("take (checked)")
-    assert stored("ben") == [(0, 1.5, "take")]
+    assert stored("second") == [(0, 1.5, "take")]
 
 
 def test_a_still_is_shown_and_the_next_recording_is_offered(video, visit, tmp_path):
@@ -309,7 +309,7 @@ def test_a_still_is_shown_and_the_next_recording_is_offered(video, visit, tmp_pa
 
 
 def test_the_report_shows_the_coding_and_says_when_the_video_is_missing(video, visit, kgtool, tmp_path):
-    Review(Ledger(), coder="anna").apply(0, 0, Check(Shown(0, 2, Label("take", "crème"))))
+    Review(Ledger(), coder="first").apply(0, 0, Check(Shown(0, 2, Label("take", "crème"))))
     out = tmp_path / "pages" / "report.html"
     assert kgtool("report", "last", "--out", out).code == 0
     tab = visit(out.as_uri())

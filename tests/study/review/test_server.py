@@ -49,7 +49,7 @@ def scripts(write):
 
 @contextmanager
 def command():
-    arguments = ["review", "--coder", "anna", "--no-browser", "--no-learning", "--port", "0"]
+    arguments = ["review", "--coder", "first", "--no-browser", "--no-learning", "--port", "0"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-m", "cli.main", *arguments], cwd=ROOT, **pipes) as process:
         try:
@@ -114,7 +114,7 @@ def test_exports_are_the_coders_own_and_hold_no_guess_if_blind(scripts):
         assert "cut,jar" in tab.post("api/export", json={"kind": "csv"}).text
         archive = zipfile.ZipFile(io.BytesIO(tab.post("api/export", json={"kind": "vtt"}).content))
         assert archive.namelist() == ["jar.vtt", "milk.vtt"]
-    with served(Review(Ledger(), coder="ben", blind=True)) as server, Tab(server.address) as tab:
+    with served(Review(Ledger(), coder="second", blind=True)) as server, Tab(server.address) as tab:
         assert tab.post("api/recording", json={"position": 0}).json()["news"]["coding"]["segments"] == []
         assert "nothing to export" in tab.post("api/export", json={"kind": "json"}).text
         tab.check(0, 1, 2, "pour")

@@ -40,7 +40,7 @@ def test_a_released_ledger_keeps_its_rows_and_takes_corrections(url):
     ledger = Ledger(url)
     run_id = ledger.run("last").id
     assert [guess.verb for guess in ledger.timeline(run_id)] == [row["verb"] for row in rows["segments"]] != []
-    ledger.edits.append([NewEdit(ledger.sources(run_id)[0][0], "Ann", 0, adding("shake"))])
+    ledger.edits.append([NewEdit(ledger.sources(run_id)[0][0], "first", 0, adding("shake"))])
     assert Codings(Ledger(url)).of_run(run_id)[0].segments[0].label == Label("shake", "jar")
 
 
@@ -64,7 +64,7 @@ def test_of_two_writers_that_race_for_one_edit_number_one_stores_all_and_the_oth
         sources = [StoredRecording(name, name, sha256=name) for name in (verb, "shared")]
         start.wait()
         try:
-            ledger.edits.append([NewEdit(source, "Ann", 0, adding(verb)) for source in sources])
+            ledger.edits.append([NewEdit(source, "first", 0, adding(verb)) for source in sources])
         except StaleError:
             return None
         return verb
