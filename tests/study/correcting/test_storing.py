@@ -92,9 +92,9 @@ def test_each_row_is_its_coders_unless_one_is_named(load, kgtool, write):
     load("file,start_s,end_s,verb,noun,coder\na.mp4,1,3,take,jar,first\na.mp4,2,4,put,jar,second\n")
     assert (stored(coder="first"), stored(coder="second")) == ([(1, 3, "take jar")], [(2, 4, "put jar")])
     write("m.csv", "file,start_s,end_s,verb,noun,coder\nb.mp4,1,3,take,jar,first\n")
-    assert kgtool("correct --manifest m.csv --coder Cy --format json").json[0]["coder"] == "Cy"
-    assert [edit["file"] for edit in kgtool("history --coder Cy --format json").json] == ["b.mp4"]
-    assert "'first', 'second', 'Cy'" in kgtool("history --coder Di").err
+    assert kgtool("correct --manifest m.csv --coder third --format json").json[0]["coder"] == "third"
+    assert [edit["file"] for edit in kgtool("history --coder third --format json").json] == ["b.mp4"]
+    assert "'first', 'second', 'third'" in kgtool("history --coder fourth").err
 
 
 def test_stills_and_event_recordings(load):

@@ -67,11 +67,11 @@ def test_two_coders_are_compared_only_where_both_have_reviewed(kgtool):
     code("first", Check(shown(12, "put knife")))
     assert "--guesses" in kgtool("agreement last last").err
     code("second", Check(shown(2, "take jar")), Check(shown(4, "open jar")), Delete(shown(6, "pour milk")))
-    for options in ("", "--coder-a ann --coder-b second", "--coder-a first", "--coder-b second"):
+    for options in ("", "--coder-a FIRST --coder-b second", "--coder-a first", "--coder-b second"):
         assert counts(kgtool, f"last last {options}") == [1, 1, 1, 0]
-    code("Cy", Check(shown(2, "take jar")))
+    code("third", Check(shown(2, "take jar")))
     assert "--coder-a and --coder-b" in kgtool("agreement last last").err
-    assert "'first', 'second', 'Cy'" in kgtool("agreement last last --coder-a Di").err
+    assert "'first', 'second', 'third'" in kgtool("agreement last last --coder-a fourth").err
 
 
 def test_guesses_are_scored_against_a_coder(kgtool, write):
