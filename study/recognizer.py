@@ -13,6 +13,9 @@ from exact_bridge.files.formats import is_event_file
 from grounding.evidence import Evidence, FrontEnd, Recording
 from grounding.front_end import VideoFrontEnd
 from grounding.live import LiveFrontEnd
+from grounding.looks.evidence import LookEvidence, LookFrontEnd
+from grounding.looks.front_end import GazeFrontEnd
+from grounding.objects.photos import Photos
 from grounding.vocabulary import Vocabulary
 from kg.graph import KnowledgeGraph
 from kg.knowledge import Knowledge
@@ -20,6 +23,7 @@ from kg.queries.affinity import note_unknown
 from kgtool_support.bundles import bundle_digest
 from kgtool_support.files import StrPath, digest
 from reasoning.energy.bonds import BondType
+from reasoning.looks import Look, looks_of
 from reasoning.search.annealing import Move
 from reasoning.timeline import Timeline
 from study.adapter import Adapter
@@ -35,6 +39,7 @@ class Recognizer:
 
     With no `vocabulary`, it has the labels that the adapter or the event model was trained with, and otherwise the
     household graph's. With no `knowledge`, it has the default graph's, and a `Workspace` gives it that of its own.
+    `photos` is a folder of example pictures, whose labels join the nouns.
     `models` says where the networks run. `front_end` puts your own detector in place of kgtool's, and `bond_types`
     and `moves` extend the reasoner. A notice lists the labels that the graph lacks.
     """
@@ -46,6 +51,7 @@ class Recognizer:
         *,
         knowledge: Knowledge | None = None,
         adapter: Adapter | StrPath | None = None,
+        photos: Photos | StrPath | None = None,
         models: Models | None = None,
         front_end: FrontEnd | None = None,
         bond_types: Sequence[BondType] = (),
@@ -57,7 +63,9 @@ class Recognizer:
         self.knowledge_was_given = knowledge is not None
         self.adapter = adapter if adapter is None or isinstance(adapter, Adapter) else Adapter.load(adapter)
         self.models = models or Models()
-        self.vocabulary = vocabulary or choose_vocabulary(adapter=self.adapter, events_model=self.models.events_model)
+        self.photos = photos if photos is None or isinstance(photos, Photos) else Photos.read(photos)
+        vocabulary = vocabulary or choose_vocabulary(adapter=self.adapter, events_model=self.models.events_model)
+        self.vocabulary = self.photos.added_to(vocabulary) if self.photos else vocabulary
         self.seed = seed
         self._front_end = front_end
         self._bond_types = bond_types
@@ -68,9 +76,23 @@ class Recognizer:
 
     def recognize(self, recording: Recording | StrPath, *, gaze: StrPath | None = None) -> Timeline:
         """The timeline of a video, an image or an event recording. `gaze` goes with a path, not with a `Recording`."""
-        if not isinstance(recording, Recording):
-            recording = Recording(Path(recording), str(recording), None if gaze is None else Path(gaze))
+        recording = _as_recording(recording, gaze)
         return self.timeline(self.evidence(recording), recording.name)
+
+    def looks(self, recording: Recording | StrPath, *, gaze: StrPath | None = None) -> list[Look]:
+        """What each fixation in a video or an image is on. `gaze` goes with a path, not with a `Recording`."""
+        recording = _as_recording(recording, gaze)
+        return looks_of(self.look_evidence(recording), self.vocabulary.nouns, file=recording.name)
+
+    def look_evidence(self, recording: Recording) -> LookEvidence:
+        """What is seen at each fixation. Raises `KgtoolError` if the recording has no gaze, or cannot be read."""
+        front_end = self._front_end if isinstance(self._front_end, LookFrontEnd) else self.gaze_front_end
+        return front_end.look_evidence(recording, self.vocabulary)
+
+    @cached_property
+    def gaze_front_end(self) -> GazeFrontEnd:
+        """The front end for what is looked at."""
+        return GazeFrontEnd(self.settings.perception, self.models.image_encoder(self.settings.perception))
 
     def stream(self) -> Stream:
         """A new stream for live use, which takes one frame at a time."""
@@ -126,6 +148,7 @@ class Recognizer:
             "vocabulary": self.vocabulary,
             "settings": self.settings,
             "adapter": self.adapter,
+            "photos": self.photos,
             "models": self.models,
             "front_end": self._front_end,
             "bond_types": self._bond_types,
@@ -150,9 +173,16 @@ class Recognizer:
             "nouns": self.vocabulary.nouns,
             "vocabulary": digest(self.vocabulary),
             "adapter": self.adapter.fingerprint() if self.adapter else None,
+            "photos": self.photos.fingerprint() if self.photos else None,
             "events_model": bundle_digest(Path(events_model), "event-model") if events_model else None,
             "extensions": [getattr(part, "__name__", type(part).__name__) for part in extensions],
         }
+
+
+def _as_recording(recording: Recording | StrPath, gaze: StrPath | None) -> Recording:
+    if isinstance(recording, Recording):
+        return recording
+    return Recording(Path(recording), str(recording), None if gaze is None else Path(gaze))
 
 
 def _default_knowledge() -> Knowledge:

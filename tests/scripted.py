@@ -6,6 +6,8 @@ import time
 import numpy as np
 
 from grounding import Evidence, Vocabulary
+from grounding.gaze import Fixation
+from grounding.looks.evidence import LookEvidence
 from kg import KgtoolError
 from study import Recognizer
 
@@ -30,6 +32,17 @@ class Scripted:
         rows = [np.arange(int(span.start_s), int(span.end_s)) for span in recording.spans]
         span = np.repeat(np.arange(len(rows)), list(map(len, rows)))
         return [Evidence(**vars(evidence[np.concatenate(rows)]) | {"span": span})]
+
+
+class ScriptedLooks(Scripted):
+    """It also sees two fixations in each second, on the last word of that second's line."""
+
+    def look_evidence(self, recording, vocabulary):
+        words = np.repeat([line.split()[-1] for line in recording.path.read_text().splitlines()], 2)
+        fixations = tuple(Fixation(number / 2, number / 2 + 0.4, 0.5, 0.5, number + 1) for number in range(len(words)))
+        is_on = words[:, None] == np.array([*vocabulary.nouns, "-"])
+        features = np.array([np.random.default_rng(list(word.encode())).standard_normal(64) for word in words])
+        return LookEvidence(fixations, 4.0 * is_on, features / np.linalg.norm(features, axis=1, keepdims=True))
 
 
 def seen(lines, vocabulary=WORDS, strength=6.0):

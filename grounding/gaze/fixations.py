@@ -37,6 +37,11 @@ class Fixation:
     y: float
     id: int | None = None
 
+    @property
+    def middle_s(self) -> float:
+        """The time of the frame in which it is looked at."""
+        return (self.start_s + self.end_s) / 2
+
 
 def find_fixations(gaze: Gaze) -> list[Fixation]:
     """The fixations among the usable samples, in time order. The list is empty if the gaze never rests.
