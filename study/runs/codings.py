@@ -1,16 +1,18 @@
 """The codings of a stored run's recordings: people's corrections, laid over that run's guesses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from kgtool_support.errors import KgtoolError, notices
+from reasoning.looks import Look
 from reasoning.timeline import Segment
 from study.coding.coding import Coding
-from study.coding.corrections import CodedSegment, Corrections, History, Interval, coded_segments, combined
+from study.coding.corrections import CodedSegment, Corrections, History, Interval, Stretch, coded_segments, combined
 from study.coding.corrections.idleness import idle_times
+from study.coding.corrections.looks import CodedLook, coded_looks
 from study.runs.ledger import Ledger, StoredRecording
 
 
@@ -24,11 +26,17 @@ class CodedRecording:
     segments: list[CodedSegment]
     corrections: Corrections
     coders: tuple[str, ...]
+    looks: Sequence[CodedLook] = ()
+    """Its fixations: the run's own in their order, if it looked for them, and then any others that were checked."""
 
     def to_rows(self) -> list[dict[str, Any]]:
         """Return a row for each segment, with its `file` and `subject`."""
         recording = {"file": self.source.name, "subject": self.subject or None}
         return [recording | segment.to_row() | recording for segment in self.segments]
+
+    def look_rows(self) -> list[dict[str, Any]]:
+        """Return a row for each fixation, with its `subject`."""
+        return [look.to_row() | {"subject": self.subject or None} for look in self.looks]
 
     def idle_times(self) -> list[Interval]:
         """Return the time that is known to be idle, as `idle_times` says."""
@@ -61,6 +69,7 @@ class Codings:
         self._is_as_inferred = guesses
         self._histories: dict[str, dict[str, History]] = {} if guesses else ledger.edits.histories(coder)
         self._revision_times = cache(ledger.revisions.times)
+        self._look_revision_times = cache(ledger.look_revisions.times)
         self._corrected = ledger.edits.sources()
         check_coder(ledger, coder)
 
@@ -100,16 +109,33 @@ class Codings:
             segments=coded_segments(corrections, guesses, coders),
             corrections=corrections,
             coders=tuple(by_coder),
+            looks=self._looks(run_id, position, source, histories),
         )
 
     def _guesses(self, run_id: str, position: int, coders: list[str]) -> Sequence[Segment]:
-        """Return the guesses as they were revised for the recording's first coder, or for the latest to see the run."""
-        if not self._is_as_inferred:
-            revisers = [coder for recording, coder in self._revision_times(run_id) if recording == position]
-            wanted = [self._coder] if self._coder is not None else coders[:1] or revisers[-1:]
-            if wanted and wanted[0] in revisers:
-                return self._ledger.revisions.get(run_id, position, wanted[0]) or []
-        return self._ledger.guesses(run_id, position)
+        reviser = self._reviser(self._revision_times(run_id), position, coders)
+        if reviser is None:
+            return self._ledger.guesses(run_id, position)
+        return self._ledger.revisions.get(run_id, position, reviser) or []
+
+    def _looks(
+        self, run_id: str | None, position: int, source: StoredRecording, histories: dict[str, History]
+    ) -> list[CodedLook]:
+        coders: dict[Stretch, str] = {}
+        for coder, history in histories.items():
+            coders |= {stretch: coder for stretch in history.looks if stretch not in coders}
+        guesses: Sequence[Look] = []
+        if run_id:
+            reviser = self._reviser(self._look_revision_times(run_id), position, list(dict.fromkeys(coders.values())))
+            revised = None if reviser is None else self._ledger.look_revisions.get(run_id, position, reviser)
+            guesses = revised or self._ledger.looks(run_id, position)
+        return coded_looks(list(coders), guesses, file=source.name, coders=coders)
+
+    def _reviser(self, revisions: Iterable[tuple[int, str]], position: int, coders: list[str]) -> str | None:
+        """Return whose revised guesses count: the recording's first coder's, or else the latest to be revised."""
+        revisers = [coder for recording, coder in revisions if recording == position]
+        wanted = [self._coder] if self._coder is not None else coders[:1] or revisers[-1:]
+        return wanted[0] if wanted and wanted[0] in revisers and not self._is_as_inferred else None
 
 
 def check_coder(ledger: Ledger, coder: str | None) -> None:

@@ -1,5 +1,6 @@
 """The log of a coder's edits to one recording. It only grows: to undo an edit is to add its reverse."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -18,7 +19,7 @@ class Edit:
     step: Step = "do"
 
     @classmethod
-    def between(cls, name: str, before: Corrections, after: Corrections) -> "Edit | None":
+    def between(cls, name: str, before: Sequence[Stretch], after: Sequence[Stretch]) -> "Edit | None":
         """Return the edit that turns some corrections into others, or None if they are the same."""
         old, new = set(before), set(after)
         if old == new:
@@ -53,13 +54,18 @@ class History:
     def corrections(self) -> Corrections:
         """The corrections after the last edit."""
         if self._corrections is None:
-            self._corrections = Corrections(self._stretches)
+            self._corrections = Corrections(self.oldest_first)
         return self._corrections
 
     @property
     def oldest_first(self) -> list[Stretch]:
         """The same stretches, in the order in which they were made."""
-        return list(self._stretches)
+        return [stretch for stretch in self._stretches if stretch.kind != "look"]
+
+    @property
+    def looks(self) -> list[Stretch]:
+        """The checked fixations, in the order in which they were checked."""
+        return [stretch for stretch in self._stretches if stretch.kind == "look"]
 
     def add(self, edit: Edit) -> None:
         """Take in the log's next edit."""

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from operator import attrgetter
 from typing import Any, Literal, Protocol
 
-Kind = Literal["checked", "placed", "idle"]
+Kind = Literal["checked", "placed", "idle", "look"]
 
 
 class Timed(Protocol):
@@ -44,7 +44,8 @@ class Stretch:
     """Some of a recording's time, which has no length if the recording is a still image.
 
     A `checked` stretch is a segment whose label a person gave or confirmed. A `placed` one is a segment whose times a
-    person set, while its label is still a guess. In an `idle` one, a person saw that nothing is done.
+    person set, while its label is still a guess. In an `idle` one, a person saw that nothing is done. A `look`
+    is a checked fixation, and is kept apart from the other three, which it may overlap.
     """
 
     start_s: float

@@ -11,15 +11,16 @@ import sqlalchemy as sa
 
 from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath, home_folder, is_writable, locked
+from reasoning.looks import Look
 from reasoning.timeline import Segment, Timeline
 from study.runs.ledger.database import Database, timestamp
 from study.runs.ledger.edits import Edits
 from study.runs.ledger.locations import Locations
 from study.runs.ledger.owner import ensure_home_id, home_id, user_name
 from study.runs.ledger.read_only import open_read_only
-from study.runs.ledger.records import Backlog, Run, RunRecording, StoredRecording
+from study.runs.ledger.records import Backlog, Run, RunRecording, StoredRecording, Track
 from study.runs.ledger.revisions import Revisions
-from study.runs.ledger.tables import publications, recordings, revisions, runs, segments
+from study.runs.ledger.tables import fixations, look_revisions, publications, recordings, revisions, runs, segments
 
 RUN_ID_LENGTH = 12
 """In hexadecimal digits: few enough to read, and too many to clash."""
@@ -44,17 +45,27 @@ class Ledger:
         self.home = home
         self.locations = Locations(self._database)
         self.edits = Edits(self._database)
-        self.revisions = Revisions(self._database)
+        self.revisions = Revisions(self._database, revisions, Segment.to_dict, Segment.from_dict)
+        self.look_revisions = Revisions(self._database, look_revisions, Look.to_row, Look.from_row)
 
     @property
     def address(self) -> str:
         """The database's URL without its password, for showing to the user."""
         return self._database.address
 
-    def start(self, name: str, preset: str, fingerprint: str, provenance: dict[str, Any]) -> str:
+    def start(
+        self,
+        name: str,
+        preset: str,
+        fingerprint: str,
+        provenance: dict[str, Any],
+        *,
+        tracks: tuple[Track, ...] = ("actions",),
+    ) -> str:
         """Store a new, unfinished run, and return its id.
 
         `fingerprint` identifies the job, so that it can be resumed. `provenance` records what made the run, as JSON.
+        `tracks` are what it looks for.
         """
         run_id = uuid.uuid4().hex[:RUN_ID_LENGTH]
         now = timestamp()
@@ -69,6 +80,8 @@ class Ledger:
                 preset=preset,
                 fingerprint=fingerprint,
                 finished=False,
+                has_actions="actions" in tracks,
+                has_looks="looks" in tracks,
                 provenance=provenance,
             )
         )
@@ -97,11 +110,15 @@ class Ledger:
         source: StoredRecording,
         outcome: Timeline | str,
         manifest_rows: Sequence[int] = (),
+        *,
+        looks: Sequence[Look] = (),
+        look_rows: Sequence[int] = (),
     ) -> None:
         """Store the timeline of the recording at `position` in a run, or the message of its error, all or nothing.
 
         A stored error is replaced, and a stored timeline is kept. `manifest_rows` gives each segment's row in a
         manifest, so that the run's timeline keeps the manifest's order even where that alternates between recordings.
+        `look_rows` does the same for its `looks`.
         """
         if isinstance(outcome, str):
             error, rows = outcome, []
@@ -115,11 +132,18 @@ class Ledger:
                 return
             connection.execute(
                 recordings.insert().values(
-                    run_id=run_id, position=position, segments=len(rows), error=error, source=asdict(source)
+                    run_id=run_id,
+                    position=position,
+                    segments=len(rows),
+                    fixations=len(looks),
+                    error=error,
+                    source=asdict(source),
                 )
             )
             if rows:
                 connection.execute(segments.insert(), rows)
+            if looks:
+                connection.execute(fixations.insert(), _fixation_rows(run_id, position, looks, look_rows))
 
     def finish(self, run_id: str) -> None:
         """Mark a run as complete, so that it is published and no longer resumed."""
@@ -128,9 +152,8 @@ class Ledger:
     def delete(self, run_id: str) -> None:
         """Delete a run if it exists, and no correction. A graph that has a copy finds the run in its next `backlog`."""
         with self._database.transaction() as connection:
-            connection.execute(revisions.delete().where(revisions.c.run_id == run_id))
-            connection.execute(segments.delete().where(segments.c.run_id == run_id))
-            connection.execute(recordings.delete().where(recordings.c.run_id == run_id))
+            for table in (revisions, look_revisions, segments, fixations, recordings):
+                connection.execute(table.delete().where(table.c.run_id == run_id))
             connection.execute(runs.delete().where(runs.c.id == run_id))
 
     def runs(self) -> list[Run]:
@@ -197,6 +220,14 @@ class Ledger:
         query = _segments_in_order(run_id).where(segments.c.recording == recording)
         return Timeline(tuple(Segment.from_dict(row.detail) for row in self._database.rows(query)))
 
+    def looks(self, run_id: str, recording: int | None = None) -> list[Look]:
+        """Return the looks of the recording at one position in a run, or of all, in the run's order."""
+        query = sa.select(fixations.c.detail).filter_by(run_id=run_id)
+        if recording is not None:
+            query = query.filter_by(recording=recording)
+        rows = self._database.rows(query.order_by(fixations.c.position, fixations.c.number))
+        return [Look.from_row(row.detail) for row in rows]
+
     def segment_times(self, run_id: str) -> defaultdict[int, list[tuple[float, float]]]:
         """Return the start and end of each of a run's segments, by the position of its recording. It is quick."""
         times = defaultdict(list)
@@ -212,14 +243,18 @@ class Ledger:
 
     def newest_runs(self) -> dict[str, tuple[str, StoredRecording]]:
         """Return, by the hash of each recording's content, the newest finished run that has it, and its source."""
-        return {key: (run_id, source) for key, (run_id, _, source) in self.newest_recordings().items()}
+        return {key: (run_id, source) for key, (run_id, _, source) in self.newest_recordings(None).items()}
 
-    def newest_recordings(self) -> dict[str, RunRecording]:
-        """Return each recording's first place in the newest finished run that has it, by its `identity`."""
+    def newest_recordings(self, track: Track | None = "actions") -> dict[str, RunRecording]:
+        """Return each recording's first place in the newest finished run that has it, by its `identity`.
+
+        Only runs that looked for `track` count, or any run if that is None.
+        """
+        has_track = {"actions": runs.c.has_actions, "looks": runs.c.has_looks, None: sa.true()}[track]
         query = (
             sa.select(runs.c.id, recordings.c.position, recordings.c.source)
             .join(recordings)
-            .where(runs.c.finished, recordings.c.error.is_(None))
+            .where(runs.c.finished, has_track, recordings.c.error.is_(None))
             .order_by(runs.c.changed, recordings.c.position.desc())
         )
         places = (
@@ -283,6 +318,24 @@ def _segment_rows(
     ]
 
 
+def _fixation_rows(
+    run_id: str, recording: int, looks: Sequence[Look], manifest_rows: Sequence[int]
+) -> list[dict[str, Any]]:
+    return [
+        {
+            "run_id": run_id,
+            "recording": recording,
+            "number": number,
+            "position": manifest_rows[number] if manifest_rows else recording,
+            "start_s": look.start_s,
+            "end_s": look.end_s,
+            "noun": look.noun,
+            "detail": look.to_row(),
+        }
+        for number, look in enumerate(looks)
+    ]
+
+
 def _segments_in_order(run_id: str) -> sa.Select:
     return (
         sa.select(segments.c.recording, segments.c.detail)
@@ -304,6 +357,9 @@ def _run_summaries() -> sa.Select:
             sa.func.count(recordings.c.position).label("recordings"),
             sa.func.count(recordings.c.error).label("failed"),
             sa.func.coalesce(sa.func.sum(recordings.c.segments), 0).label("segments"),
+            sa.func.coalesce(sa.func.sum(recordings.c.fixations), 0).label("fixations"),
+            runs.c.has_actions,
+            runs.c.has_looks,
         )
         .outerjoin(recordings)
         .group_by(runs.c.id)

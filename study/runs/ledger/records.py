@@ -2,11 +2,14 @@
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from grounding.evidence import Recording
 from grounding.gaze import GazeOptions
 from kgtool_support.files import digest, file_digest
+
+Track = Literal["actions", "looks"]
+"""What a run can look for: what is done, and what each fixation is on."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,10 @@ class Run:
     segments: int
     user: str | None = None
     """Who made it, if that is known."""
+    fixations: int = 0
+    has_actions: bool = True
+    has_looks: bool = False
+    """Whether it looked for each track, whatever it found."""
 
 
 class StoredFile(NamedTuple):
@@ -45,6 +52,8 @@ class StoredRecording:
     subject: str = ""
     spans: list[dict[str, Any]] | None = None
     """The fields of each span that the run was given. It is None in runs from before those were recorded."""
+    columns: dict[str, str] = field(default_factory=dict)
+    """The manifest's further columns, such as `condition`, with this recording's value in each."""
 
     @classmethod
     def of(cls, recording: Recording) -> "StoredRecording":

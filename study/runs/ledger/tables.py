@@ -13,9 +13,11 @@ from sqlalchemy import (
     String,
     Table,
     Text,
+    false,
+    true,
 )
 
-REVISION = "3"
+REVISION = "4"
 metadata = MetaData()
 
 runs = Table(
@@ -31,6 +33,8 @@ runs = Table(
     Column("user_name", Text),  # This and the next are null in runs from before they were recorded.
     Column("home_id", String(32)),
     Column("changed", String(40)),  # When the run was started, resumed or finished, whichever is latest.
+    Column("has_actions", Boolean, nullable=False, server_default=true()),
+    Column("has_looks", Boolean, nullable=False, server_default=false()),
 )
 recordings = Table(
     "recordings",
@@ -40,6 +44,7 @@ recordings = Table(
     Column("segments", Integer, nullable=False),
     Column("error", Text),
     Column("source", JSON, nullable=False),
+    Column("fixations", Integer, nullable=False, server_default="0"),
 )
 segments = Table(
     "segments",
@@ -86,13 +91,32 @@ corrected_recordings = Table(
     Column("sha256", String(64), primary_key=True),
     Column("source", JSON, nullable=False),
 )
-# A run's guesses for one recording, as they were revised in the light of one coder's corrections.
-revisions = Table(
-    "revisions",
+fixations = Table(
+    "fixations",
     metadata,
     Column("run_id", ForeignKey("runs.id"), primary_key=True),
-    Column("recording", Integer, primary_key=True),
-    Column("coder", Text, primary_key=True),
-    Column("created", String(40), nullable=False),
-    Column("segments", LargeBinary, nullable=False),  # A line of JSON for each, compressed by zlib.
+    Column("recording", Integer, primary_key=True),  # The recording's `position`.
+    Column("number", Integer, primary_key=True),  # Among the fixations of the recording, from 0.
+    Column("position", Integer, nullable=False),  # The row in the manifest, or else the same as `recording`.
+    Column("start_s", Float, nullable=False),
+    Column("end_s", Float, nullable=False),
+    Column("noun", Text),
+    Column("detail", JSON, nullable=False),  # The whole look. The three columns above repeat it for SQL queries.
 )
+
+
+def _revisions_table(name: str) -> Table:
+    """Return a table of a run's guesses for each recording, as they were revised after one coder's corrections."""
+    return Table(
+        name,
+        metadata,
+        Column("run_id", ForeignKey("runs.id"), primary_key=True),
+        Column("recording", Integer, primary_key=True),
+        Column("coder", Text, primary_key=True),
+        Column("created", String(40), nullable=False),
+        Column("guesses", LargeBinary, nullable=False),  # A line of JSON for each, compressed by zlib.
+    )
+
+
+revisions = _revisions_table("revisions")
+look_revisions = _revisions_table("look_revisions")

@@ -28,5 +28,5 @@ def upgrade() -> None:
         sa.Column("recording", sa.Integer(), primary_key=True),
         sa.Column("coder", sa.Text(), primary_key=True),
         sa.Column("created", sa.String(40), nullable=False),
-        sa.Column("segments", sa.LargeBinary(), nullable=False),
+        sa.Column("guesses", sa.LargeBinary(), nullable=False),
     )
