@@ -121,6 +121,7 @@ def _parse_row(
         reviewed=_pair(table, line, reviewed),
         coder=cells["coder"],
         gaze_options=GazeOptions(**gaze_options),
+        checked=table.flag(line, "checked", labels.get("checked", "")),
     )
 
 

@@ -33,6 +33,13 @@ class ManifestRow:
     """How to read the gaze file. A field that is not None overrides the one given for the whole run."""
     idle: tuple[tuple[float, float], ...] | None = None
     """All of its recording's time that is known to be idle, as corrections tell it. If None, the rows' gaps tell it."""
+    checked: bool | None = None
+    """True if the row states that a person checked it. With no label, it is then a fixation on none of the nouns."""
+
+    @property
+    def is_look(self) -> bool:
+        """Whether it says what is looked at, and not what is done. Its `noun` is then empty for none of the nouns."""
+        return not self.verb and not self.label and bool(self.noun or self.checked)
 
     @property
     def gaze_overrides(self) -> dict[str, Any]:

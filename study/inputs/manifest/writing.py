@@ -37,4 +37,5 @@ def _cells(row: ManifestRow, folder: Path) -> dict[str, Any]:
         "noun": row.noun,
         "other_nouns": ";".join(row.other_nouns),
         "label": row.label,
+        "checked": row.checked,
     }
