@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 MAX_MOMENTS_PER_S = 120
+MAX_GAZE_TOLERANCE = 0.25
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class PerceptionSettings:
     """Where attention is taken to be with no gaze and no hands to go by."""
     follow_fixations: bool = True
     """Move each moment onto a nearby fixation, away from the blur of a saccade."""
+    gaze_tolerance: float = 0.02
+    """How far a fixation may be from what is looked at, as a fraction of the frame's shorter side."""
     unchanged: float = 1.5
     """A frame within this many grey levels of the last one encoded, with the same gaze, is not encoded again."""
     clutter: float = 0.5
@@ -60,6 +63,8 @@ class PerceptionSettings:
     def __post_init__(self) -> None:
         if not 0 < self.moments_per_s <= MAX_MOMENTS_PER_S:
             raise ValueError(f"moments_per_s must be above 0 and at most {MAX_MOMENTS_PER_S}")
+        if not 0 <= self.gaze_tolerance <= MAX_GAZE_TOLERANCE:
+            raise ValueError(f"gaze_tolerance is a fraction of the frame, from 0 to {MAX_GAZE_TOLERANCE}")
         if not self.views or not self.noun_prompts or self.pairs_per_moment < 0:
             raise ValueError("there must be a view and a noun prompt, and pairs_per_moment cannot be negative")
         label_prompts_fit = all(_has_blanks(prompt, 1) for prompt in (*self.noun_prompts, *self.verb_prompts))

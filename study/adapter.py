@@ -23,7 +23,7 @@ from reasoning.energy.model import PAIR, EnergyModel
 from reasoning.settings import ReasoningSettings
 
 FORMAT = 2
-"""Format 2 adds `switch_cost` and `clip_scene`. An adapter of format 1 is one that lacks them."""
+"""Format 2 adds `switch_cost`, `clip_scene` and the examples of looks. An adapter of format 1 lacks them."""
 SURELY_IDLE = 2.0
 """Log-odds of idleness past which a front end is believed, whatever an adapter has learned."""
 
@@ -36,6 +36,7 @@ class Adapter:
     - `verb`, `noun`, `idle` and `mapper`, each as `.weights` and `.bias`: linear maps from a moment's features.
     - `pairs`: log-odds by verb and noun.
     - `transitions`: log-odds by whether the object stays the same, the earlier verb and the later verb.
+    - `looks`: the features of labelled fixations, a row for each of `look_answers`.
     - `word_vectors`: a row for each of `words`, if the mapper's targets were not the graph's own vectors.
     """
 
@@ -45,6 +46,10 @@ class Adapter:
     verbs: list[str] = field(default_factory=list)
     nouns: list[str] = field(default_factory=list)
     words: list[str] = field(default_factory=list, repr=False)
+    look_answers: list[str] = field(default_factory=list, repr=False)
+    """What each of its examples of a look is on: a noun, or the empty text for none."""
+    look_features: str = field(default="", repr=False)
+    """What those examples' features were made by."""
     trust: float = 1.0
     """What the zero-shot terms count for beside it."""
     temperature: float | None = None

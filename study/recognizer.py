@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -14,6 +14,7 @@ from grounding.evidence import Evidence, FrontEnd, Recording
 from grounding.front_end import VideoFrontEnd
 from grounding.live import LiveFrontEnd
 from grounding.looks.evidence import LookEvidence, LookFrontEnd
+from grounding.looks.examples import Examples
 from grounding.looks.front_end import GazeFrontEnd
 from grounding.objects.photos import Photos
 from grounding.vocabulary import Vocabulary
@@ -21,6 +22,7 @@ from kg.graph import KnowledgeGraph
 from kg.knowledge import Knowledge
 from kg.queries.affinity import note_unknown
 from kgtool_support.bundles import bundle_digest
+from kgtool_support.errors import KgtoolError
 from kgtool_support.files import StrPath, digest
 from reasoning.energy.bonds import BondType
 from reasoning.looks import Look, looks_of
@@ -87,7 +89,16 @@ class Recognizer:
     def look_evidence(self, recording: Recording) -> LookEvidence:
         """What is seen at each fixation. Raises `KgtoolError` if the recording has no gaze, or cannot be read."""
         front_end = self._front_end if isinstance(self._front_end, LookFrontEnd) else self.gaze_front_end
-        return front_end.look_evidence(recording, self.vocabulary)
+        evidence = front_end.look_evidence(recording, self.vocabulary)
+        if not self.adapter or not self.adapter.look_answers:
+            return evidence
+        if self.adapter.look_features != self.gaze_front_end.identity:
+            raise KgtoolError(
+                f"The adapter's fixations were seen by {self.adapter.look_features}. Use the --preset and --config "
+                "that it was trained with, or train again."
+            )
+        examples = Examples(self.adapter.arrays["looks"], self.adapter.look_answers)
+        return replace(evidence, scores=evidence.scores + examples.odds(evidence.features, self.vocabulary.nouns))
 
     @cached_property
     def gaze_front_end(self) -> GazeFrontEnd:

@@ -23,6 +23,11 @@ class GazeFrontEnd:
         self._settings = replace(settings, views=(View(focus=0.025), View(crop=0.2)), hands=False)
         self._encoder = encoder
 
+    @property
+    def identity(self) -> str:
+        """What its features are made by. Examples fit only the features that they are of."""
+        return f"{self._settings.model} {self._settings.pretrained}"
+
     def look_evidence(self, recording: Recording, vocabulary: Vocabulary) -> LookEvidence:
         """What is seen at a recording's fixations. Raises `KgtoolError` if it has no gaze, or cannot be read."""
         footage = open_footage(recording.path)
