@@ -15,8 +15,10 @@ from grounding.front_end import VideoFrontEnd
 from grounding.live import LiveFrontEnd
 from grounding.looks.evidence import LookEvidence, LookFrontEnd
 from grounding.looks.examples import Examples
+from grounding.looks.fixations import fixations_of, has_gaze
 from grounding.looks.front_end import GazeFrontEnd
 from grounding.objects.photos import Photos
+from grounding.video.footage import open_footage
 from grounding.vocabulary import Vocabulary
 from kg.graph import KnowledgeGraph
 from kg.knowledge import Knowledge
@@ -99,6 +101,17 @@ class Recognizer:
             )
         examples = Examples(self.adapter.arrays["looks"], self.adapter.look_answers)
         return replace(evidence, scores=evidence.scores + examples.odds(evidence.features, self.vocabulary.nouns))
+
+    def has_gaze(self, recording: Recording) -> bool:
+        """Whether a recording can have fixations. One's own front end needs no gaze file for that."""
+        return isinstance(self._front_end, LookFrontEnd) or (has_gaze(recording) and not is_event_file(recording.path))
+
+    def check_looks(self, recording: Recording) -> None:
+        """As `check`, for `looks`. No model is loaded."""
+        if isinstance(self._front_end, LookFrontEnd):
+            self.check(recording)
+        else:
+            fixations_of(recording, open_footage(recording.path))
 
     @cached_property
     def gaze_front_end(self) -> GazeFrontEnd:

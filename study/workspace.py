@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -15,17 +15,20 @@ from study.runs.publishing import catch_up
 
 if TYPE_CHECKING:
     from grounding.evidence import Recording
+    from reasoning.looks import Look
     from reasoning.timeline import Timeline
     from study.recognizer import Recognizer
+    from study.runs.batch import Tracks
 
 
 @dataclass(frozen=True)
 class Result:
-    """A stored run: its id, its segments, and the message of each recording that was skipped."""
+    """A stored run: its id, its segments, the message of each recording that was skipped, and its fixations."""
 
     run: str
     timeline: Timeline
     failures: list[str]
+    looks: list[Look] = field(default_factory=list)
 
 
 class Workspace:
@@ -49,6 +52,7 @@ class Workspace:
         recognizer: Recognizer,
         recordings: Sequence[Recording],
         *,
+        looks: bool = False,
         rows: Sequence[Sequence[int]] = (),
         ray: str | None = None,
         files: Sequence[StrPath] = (),
@@ -57,16 +61,44 @@ class Workspace:
 
         A recording that cannot be read is skipped, unless none can be. `rows` puts a manifest's segments in its order.
         `ray` is a cluster's address, or `local`. `files` are other inputs, which no export may overwrite.
+        With `looks`, the run also says what each fixation is on, in those recordings that have gaze.
         """
+        tracks: Tracks = ("actions", "looks") if looks else ("actions",)
+        return self._run(recognizer, recordings, tracks, rows=rows, ray=ray, files=files)
+
+    def looks(
+        self,
+        recognizer: Recognizer,
+        recordings: Sequence[Recording],
+        *,
+        rows: Sequence[Sequence[int]] = (),
+        ray: str | None = None,
+        files: Sequence[StrPath] = (),
+    ) -> Result:
+        """As `infer`, but the run says only what each fixation is on. A recording with no gaze is skipped."""
+        return self._run(recognizer, recordings, ("looks",), rows=rows, ray=ray, files=files)
+
+    def _run(
+        self,
+        recognizer: Recognizer,
+        recordings: Sequence[Recording],
+        tracks: Tracks,
+        *,
+        rows: Sequence[Sequence[int]],
+        ray: str | None,
+        files: Sequence[StrPath],
+    ) -> Result:
         from study.runs.batch import run_batch
         from study.runs.cluster import on_ray
 
         recognizer = self.with_own_knowledge(recognizer)
         runner = partial(on_ray, ray, recognizer, self.graph.address) if ray else None
-        run_id = run_batch(recognizer, recordings, self.ledger, self.graph.home, rows=rows, runner=runner, files=files)
+        run_id = run_batch(
+            recognizer, recordings, self.ledger, self.graph.home, tracks=tracks, rows=rows, runner=runner, files=files
+        )
         self._publish(f"Run {run_id} is in the ledger, and will reach the graph at the next chance")
         failures = [error for _, error in self.ledger.sources(run_id).values() if error]
-        return Result(run_id, self.ledger.timeline(run_id), failures)
+        return Result(run_id, self.ledger.timeline(run_id), failures, self.ledger.looks(run_id))
 
     def with_own_knowledge(self, recognizer: Recognizer) -> Recognizer:
         """`recognizer`, or a copy that reasons with this graph's knowledge if it had the default graph's.

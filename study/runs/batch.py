@@ -1,7 +1,7 @@
 """Run a recognizer over many recordings, committing each as it finishes, so that the same command can resume."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -10,33 +10,52 @@ from grounding.video.footage import DecodingError
 from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath, check_writable, digest, locked
 from kgtool_support.progress import progress
+from reasoning.looks import Look, looks_of
 from reasoning.timeline import Timeline
 from study.recognizer import Recognizer
 from study.runs.ledger import Ledger, StoredRecording
-from study.runs.ledger.records import hash_if_readable
+from study.runs.ledger.records import Track, hash_if_readable
 from study.runs.rebuilding import rebuilding_facts
 
-Outcome = Timeline | str
-"""A recording's timeline, or why it has none."""
-Runner = Callable[[dict[int, Recording]], Iterator[tuple[int, Outcome]]]
+Tracks = tuple[Track, ...]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What was found in one recording. `look_spans` gives the span of each look, if the recording has spans."""
+
+    timeline: Timeline
+    looks: Sequence[Look] = ()
+    look_spans: Sequence[int] = ()
+
+
+Outcome = Findings | str
+"""A recording's findings, or why it has none."""
+Runner = Callable[[dict[int, Recording], Tracks], Iterator[tuple[int, Outcome]]]
 """Takes recordings by position, and gives each one's outcome as it comes."""
 
 
-def outcome_of(recognizer: Recognizer, recording: Recording) -> Outcome:
+def outcome_of(recognizer: Recognizer, recording: Recording, tracks: Tracks) -> Outcome:
     """A fault of the recording is its outcome. One that every recording would meet, such as no weights, is raised."""
+    tracks = _tracks_of(recognizer, recording, tracks)
     try:
-        recognizer.check(recording)
+        if "actions" in tracks:
+            recognizer.check(recording)
+        if "looks" in tracks:
+            recognizer.check_looks(recording)
     except (KgtoolError, OSError) as error:
         return str(error)
     try:
-        return recognizer.recognize(recording)
+        return _findings(recognizer, recording, tracks)
     except DecodingError as error:
         return str(error)
 
 
-def in_this_process(recognizer: Recognizer, recordings: dict[int, Recording]) -> Iterator[tuple[int, Outcome]]:
+def in_this_process(
+    recognizer: Recognizer, recordings: dict[int, Recording], tracks: Tracks
+) -> Iterator[tuple[int, Outcome]]:
     """The `Runner` that takes the recordings one after another, in order."""
-    return ((position, outcome_of(recognizer, recording)) for position, recording in recordings.items())
+    return ((position, outcome_of(recognizer, recording, tracks)) for position, recording in recordings.items())
 
 
 def run_batch(
@@ -45,6 +64,7 @@ def run_batch(
     ledger: Ledger,
     home: Path,
     *,
+    tracks: Tracks = ("actions",),
     rows: Sequence[Sequence[int]] = (),
     runner: Runner | None = None,
     files: Sequence[StrPath] = (),
@@ -60,7 +80,7 @@ def run_batch(
     provenance = recognizer.provenance()
     # Paths are left out, so that a study can be moved before its run is resumed.
     contents = [replace(source, path="", gaze=None) for source in stored]
-    fingerprint = digest(provenance, contents, rows)
+    fingerprint = digest(provenance, contents, rows, tracks)
     provenance["files"] = [str(Path(file).absolute()) for file in files]
     provenance["file_hashes"] = [hash_if_readable(Path(file)) for file in files]
     provenance |= rebuilding_facts(recognizer)
@@ -70,17 +90,19 @@ def run_batch(
         if run_id:
             notices.info("Resuming run %s: %d of %d recordings are done.", run_id, len(done), len(recordings))
         else:
-            run_id = ledger.start(_run_name(recordings), recognizer.settings.preset, fingerprint, provenance)
+            name, preset = _run_name(recordings), recognizer.settings.preset
+            run_id = ledger.start(name, preset, fingerprint, provenance, tracks=tracks)
         waiting = {position: recording for position, recording in enumerate(recordings) if position not in done}
+        _note_missing_gaze(recognizer, waiting.values(), tracks)
         try:
-            for position, outcome in progress(runner(waiting), total=len(waiting), desc="Recordings"):
-                if isinstance(outcome, Timeline):
+            for position, outcome in progress(runner(waiting, tracks), total=len(waiting), desc="Recordings"):
+                if isinstance(outcome, Findings):
                     done.add(position)
                 elif len(recordings) == 1:
                     raise KgtoolError(outcome)
                 else:
                     notices.error("Skipped %s", outcome)
-                ledger.add(run_id, position, stored[position], outcome, rows[position] if rows else ())
+                _store(ledger, run_id, position, stored[position], outcome, rows[position] if rows else ())
             if not done:
                 raise KgtoolError("No recording could be read.")
         except KgtoolError:
@@ -89,6 +111,37 @@ def run_batch(
             raise
         ledger.finish(run_id)
     return run_id
+
+
+def _tracks_of(recognizer: Recognizer, recording: Recording, tracks: Tracks) -> Tracks:
+    """Return the tracks to look for in one recording. If it has no gaze, its actions are still worth having."""
+    return ("actions",) if "actions" in tracks and not recognizer.has_gaze(recording) else tracks
+
+
+def _note_missing_gaze(recognizer: Recognizer, recordings: Iterable[Recording], tracks: Tracks) -> None:
+    for recording in recordings:
+        if _tracks_of(recognizer, recording, tracks) != tracks:
+            notices.warning("%s has no gaze, so it gets actions and no fixations.", recording.name)
+
+
+def _findings(recognizer: Recognizer, recording: Recording, tracks: Tracks) -> Findings:
+    timeline = recognizer.recognize(recording) if "actions" in tracks else Timeline(())
+    if "looks" not in tracks:
+        return Findings(timeline)
+    evidence = recognizer.look_evidence(recording)
+    looks = looks_of(evidence, recognizer.vocabulary.nouns, file=recording.name)
+    return Findings(timeline, looks, () if evidence.span is None else evidence.span.tolist())
+
+
+def _store(
+    ledger: Ledger, run_id: str, position: int, source: StoredRecording, outcome: Outcome, rows: Sequence[int]
+) -> None:
+    """Add an outcome to a run. `rows` has the manifest's row for each of the recording's spans, or is empty."""
+    if isinstance(outcome, str):
+        ledger.add(run_id, position, source, outcome)
+    else:
+        look_rows = [rows[span] for span in outcome.look_spans] if rows else []
+        ledger.add(run_id, position, source, outcome.timeline, rows, looks=outcome.looks, look_rows=look_rows)
 
 
 def _run_name(recordings: Sequence[Recording]) -> str:

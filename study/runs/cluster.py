@@ -12,7 +12,7 @@ from grounding.evidence import Recording
 from kg.graph import KnowledgeGraph
 from kgtool_support.errors import KgtoolError, notices
 from study.recognizer import Recognizer
-from study.runs.batch import Outcome, outcome_of
+from study.runs.batch import Outcome, Tracks, outcome_of
 
 THREADS_PER_WORKER = 4
 """Beyond this, more copies of the model do better than more threads."""
@@ -23,16 +23,17 @@ OPEN_TO_OTHER_MACHINES = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
 
 @dataclass(frozen=True)
 class _Job:
-    """What a worker makes its recognizer from. Jobs are equal by `id`, so that a worker makes each one's once."""
+    """What a worker looks for, and makes its recognizer from. Jobs are equal by `id`, so that it makes each once."""
 
     id: str
     graph: str
     knowledge_version: str
+    tracks: Tracks
     arguments: dict[str, Any] = field(compare=False)
 
 
 def on_ray(
-    address: str, recognizer: Recognizer, graph: str, recordings: dict[int, Recording]
+    address: str, recognizer: Recognizer, graph: str, recordings: dict[int, Recording], tracks: Tracks
 ) -> Iterator[tuple[int, Outcome]]:
     """The `Runner` for the Ray cluster at `address`, or for a new one on this machine if that is `local`.
 
@@ -40,7 +41,7 @@ def on_ray(
     """
     with _connected(address) as ray:
         task = ray.remote(max_retries=RETRIES, max_calls=0, **_resources(ray, recognizer.models.device))(_work)
-        job = ray.put(_Job(uuid.uuid4().hex, graph, recognizer.knowledge.version, recognizer.arguments()))
+        job = ray.put(_Job(uuid.uuid4().hex, graph, recognizer.knowledge.version, tracks, recognizer.arguments()))
         running = {task.remote(job, _absolute(recording)): position for position, recording in recordings.items()}
         while running:
             (finished,), _ = ray.wait(list(running))
@@ -91,7 +92,7 @@ def _work(job: _Job, recording: Recording) -> Outcome | KgtoolError:
     """Runs on a worker. An error is returned and not raised, so that it reaches the user without Ray's traceback."""
     notices.disabled = True
     try:
-        return outcome_of(_recognizer_of(job), recording)
+        return outcome_of(_recognizer_of(job), recording, job.tracks)
     except KgtoolError as error:
         return error
 
