@@ -38,6 +38,10 @@ class Recording:
     gaze_options: GazeOptions = field(default_factory=GazeOptions)
     spans: tuple[Span, ...] = ()
     subject: str = ""
+    columns: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """What else the user says of it, such as its `condition`. That is carried into the results, and decides nothing."""
+    span_columns: tuple[Mapping[str, str], ...] = field(default=(), compare=False)
+    """The same for each of `spans`, such as its `trial`. It is empty if they have none."""
 
 
 class Motion(NamedTuple):

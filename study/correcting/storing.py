@@ -118,6 +118,7 @@ def _source(recording: Recording, sha256: str, gaze_sha256: str | None) -> Store
         gaze_sha256=gaze_sha256,
         gaze_options=asdict(recording.gaze_options),
         subject=recording.subject,
+        columns=dict(recording.columns),
     )
 
 

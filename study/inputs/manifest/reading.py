@@ -4,6 +4,7 @@ import math
 import os
 import re
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from grounding.evidence import Span
@@ -11,6 +12,7 @@ from grounding.gaze import GazeOptions
 from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath
 from kgtool_support.tables import ROW_FILTER, Column, NamedColumns, Table
+from study.inputs.manifest.further_columns import read_further_columns
 from study.inputs.manifest.gaze_columns import GAZE_OPTION_COLUMNS, read_gaze_options
 from study.inputs.manifest.rows import ManifestRow
 from study.inputs.manifest.times import Times, time_columns
@@ -39,13 +41,14 @@ def read_manifest(path: StrPath, *, labels: bool = True) -> list[ManifestRow]:
     """Read a manifest's rows in order. With `labels` off, the label columns are not read at all.
 
     Relative paths count from the manifest's folder, and need not exist. A row whose `checked` is false is kgtool's own
-    guess, and has no label. Other columns are ignored, unless they look like times, gaze or labels. Raises
+    guess, and has no label. Other columns are carried, unless they look like times, gaze or labels. Raises
     `KgtoolError` for such a column, and if there is no `file` column, no row, or a cell that makes no sense.
     """
     table = _find_manifest(path)
     label_columns = _label_columns(table.columns) if labels else ()
     named = NamedColumns.match(table, (*time_columns(table.columns), *RECORDING_COLUMNS, *label_columns))
     times = Times.of(named)
+    further = read_further_columns(named, _label_columns(table.columns))
     rows, guess_count = [], 0
     for line, cells in named.rows():
         if SUMMARY.fullmatch(cells["file"]) and not _absolute_path(cells["file"], table.path).exists():
@@ -53,7 +56,8 @@ def read_manifest(path: StrPath, *, labels: bool = True) -> list[ManifestRow]:
             continue
         is_guess = labels and table.flag(line, "checked", cells["checked"]) is False
         guess_count += is_guess
-        rows.append(_parse_row(table, line, cells, times, labels=cells if labels and not is_guess else {}))
+        row = _parse_row(table, line, cells, times, labels=cells if labels and not is_guess else {})
+        rows.append(replace(row, columns=further[line]) if further else row)
     if not rows:
         raise KgtoolError(f"{path}: there is no row under the header.")
     if guess_count:

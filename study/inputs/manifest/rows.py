@@ -1,6 +1,6 @@
 """A manifest's rows, and the recordings that they describe."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from grounding.evidence import Recording, Span
 from grounding.gaze import GazeOptions
 from kgtool_support.errors import KgtoolError
+from study.inputs.manifest.further_columns import shared_columns
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,9 @@ class ManifestRow:
         """Whether it says what is looked at, and not what is done. Its `noun` is then empty for none of the nouns."""
         return not self.verb and not self.label and bool(self.noun or self.checked)
 
+    columns: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """Its cells in the manifest's further columns, such as `condition`, by heading. Empty ones are left out."""
+
     @property
     def gaze_overrides(self) -> dict[str, Any]:
         """The gaze options that this row sets, by field."""
@@ -65,7 +69,7 @@ def recordings_of(
 
 def untrimmed(recordings: Iterable[Recording]) -> list[Recording]:
     """Copies of the recordings without their spans, so that kgtool finds the segments itself."""
-    return [replace(recording, spans=()) for recording in recordings]
+    return [replace(recording, spans=(), span_columns=()) for recording in recordings]
 
 
 def _recording(rows: Sequence[ManifestRow], options: GazeOptions) -> Recording:
@@ -76,6 +80,8 @@ def _recording(rows: Sequence[ManifestRow], options: GazeOptions) -> Recording:
         raise KgtoolError(
             f"{first.path}: its rows in the manifest name {len(gaze_files)} different gaze files. Keep one."
         )
+    shared = shared_columns([row.columns for row in rows])
+    own = tuple({heading: value for heading, value in row.columns.items() if heading not in shared} for row in rows)
     return Recording(
         path=first.path,
         name=first.name,
@@ -83,6 +89,8 @@ def _recording(rows: Sequence[ManifestRow], options: GazeOptions) -> Recording:
         gaze_options=replace(options, **_gaze_overrides(rows)),
         spans=tuple(row.span for row in rows),
         subject=next((row.subject for row in rows if row.subject), ""),
+        columns=shared,
+        span_columns=own if any(own) else (),
     )
 
 

@@ -13,8 +13,10 @@ from study.inputs.manifest.rows import ManifestRow
 def write_manifest(rows: Iterable[ManifestRow], file: TextIO, folder: Path) -> None:
     """Write rows as CSV, with paths relative to `folder`. Columns that are empty throughout are left out."""
     records = [_cells(row, folder) for row in rows]
-    columns = records[0] if records else ()
-    write_csv(records, file, [name for name in columns if any(record[name] not in (None, "") for record in records)])
+    columns = dict.fromkeys(name for record in records for name in record)
+    write_csv(
+        records, file, [name for name in columns if any(record.get(name) not in (None, "") for record in records)]
+    )
 
 
 def _cells(row: ManifestRow, folder: Path) -> dict[str, Any]:
@@ -37,5 +39,6 @@ def _cells(row: ManifestRow, folder: Path) -> dict[str, Any]:
         "noun": row.noun,
         "other_nouns": ";".join(row.other_nouns),
         "label": row.label,
+        **row.columns,
         "checked": row.checked,
     }

@@ -54,6 +54,8 @@ class StoredRecording:
     """The fields of each span that the run was given. It is None in runs from before those were recorded."""
     columns: dict[str, str] = field(default_factory=dict)
     """The manifest's further columns, such as `condition`, with this recording's value in each."""
+    span_columns: list[dict[str, str]] = field(default_factory=list)
+    """Each span's values in those that differ within the recording, such as `trial`. It is empty if none does."""
 
     @classmethod
     def of(cls, recording: Recording) -> "StoredRecording":
@@ -67,6 +69,8 @@ class StoredRecording:
             gaze_options=asdict(recording.gaze_options),
             subject=recording.subject,
             spans=[asdict(span) for span in recording.spans],
+            columns=dict(recording.columns),
+            span_columns=[dict(columns) for columns in recording.span_columns],
         )
 
     @property
@@ -87,6 +91,7 @@ class StoredRecording:
             gaze=Path(self.gaze) if self.gaze else None,
             gaze_options=GazeOptions(**self.gaze_options),
             subject=self.subject,
+            columns=self.columns,
         )
 
 
