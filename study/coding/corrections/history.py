@@ -45,6 +45,10 @@ class History:
     def __init__(self) -> None:
         self.version = 0
         """How many edits the log has."""
+        self.segments_version = 0
+        """The version in which `corrections` last changed."""
+        self.looks_version = 0
+        """The version in which `looks` last changed."""
         self._stretches: dict[Stretch, None] = {}
         self._corrections: Corrections | None = None
         self._done: list[Edit] = []
@@ -72,8 +76,13 @@ class History:
         for stretch in edit.removed:
             del self._stretches[stretch]
         self._stretches |= dict.fromkeys(edit.added)
-        self._corrections = None
         self.version += 1
+        kinds = {stretch.kind for stretch in (*edit.removed, *edit.added)}
+        if "look" in kinds:
+            self.looks_version = self.version
+        if kinds != {"look"}:
+            self.segments_version = self.version
+            self._corrections = None
         if edit.step == "undo":
             self._undone.append(self._done.pop())
         elif edit.step == "redo":
