@@ -228,6 +228,11 @@ class Ledger:
         rows = self._database.rows(query.order_by(fixations.c.position, fixations.c.number))
         return [Look.from_row(row.detail) for row in rows]
 
+    def fixation_counts(self, run_id: str) -> dict[int, int]:
+        """Return how many fixations a run has in each recording, by its position. It is quick."""
+        query = sa.select(recordings.c.position, recordings.c.fixations).filter_by(run_id=run_id)
+        return {row.position: row.fixations for row in self._database.rows(query)}
+
     def segment_times(self, run_id: str) -> defaultdict[int, list[tuple[float, float]]]:
         """Return the start and end of each of a run's segments, by the position of its recording. It is quick."""
         times = defaultdict(list)
