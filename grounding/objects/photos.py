@@ -1,8 +1,10 @@
 """Example pictures, which define an object that words cannot: one poster among several, or this jar."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from urllib.parse import unquote
 
 from grounding.video.footage import IMAGE_SUFFIXES
 from grounding.vocabulary import Vocabulary
@@ -11,6 +13,10 @@ from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath, digest, file_digest
 
 MAX_PHOTOS = 10_000
+UNSAFE_IN_A_NAME = re.compile(
+    r'[\x00-\x1f<>:"/\\|?*%]|^[. ]|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$)).', re.I | re.A
+)
+"""What some system forbids in a folder's name, or would hide it. Windows also reserves the names of its devices."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +47,7 @@ class Photos:
             if not pictures:
                 notices.warning("%s has no JPEG, PNG, BMP, TIFF or WebP picture, and is not used.", entry)
                 continue
-            label = spellings.setdefault(label_key(entry.name), entry.name)
+            label = spellings.setdefault(label_key(unquote(entry.name)), unquote(entry.name))
             files[label] = (*files.get(label, ()), *pictures)
             if sum(map(len, files.values())) > MAX_PHOTOS:
                 raise KgtoolError(f"{folder}: it has over {MAX_PHOTOS:,} pictures, which is the limit.")
@@ -65,6 +71,15 @@ class Photos:
         return {
             index_of[label_key(label)]: files for label, files in self.files.items() if label_key(label) in index_of
         }
+
+
+def folder_name(label: str) -> str:
+    """A name for a label's subfolder that every system allows, and that `Photos.read` reads as that label.
+
+    >>> folder_name("poster 3"), folder_name("../cup/mug"), folder_name("con")
+    ('poster 3', '%2E.%2Fcup%2Fmug', '%63on')
+    """
+    return UNSAFE_IN_A_NAME.sub(lambda unsafe: f"%{ord(unsafe[0]):02X}", label)
 
 
 def _visible(paths: Iterable[Path], folder: Path) -> list[Path]:
