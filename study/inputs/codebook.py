@@ -55,6 +55,7 @@ def read_vocabulary(
         default_nouns = [noun for _, noun in activity_pairs.values()]
     else:
         default_verbs, default_nouns = otherwise or household_words()
+        default_verbs = default_verbs or household_words()[0]
     labels: dict[PartOfSpeech, dict[str, Meaning]] = {
         "verb": dict.fromkeys(default_verbs, Meaning()) if verbs is None else read_labels(verbs, "verb"),
         "noun": dict.fromkeys(default_nouns, Meaning()) if nouns is None else read_labels(nouns, "noun"),

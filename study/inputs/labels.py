@@ -18,15 +18,17 @@ def with_pairs(rows: Sequence[ManifestRow], activities: dict[str, Pair] | None =
     return [_with_pair(row, activities or {}) for row in rows]
 
 
-def labels_of(rows: Sequence[ManifestRow]) -> tuple[list[str], list[str]]:
+def labels_of(rows: Sequence[ManifestRow], *, nouns_alone: bool = False) -> tuple[list[str], list[str]]:
     """The distinct verbs and the distinct nouns of the labelled rows, sorted, and each in its first spelling.
 
-    The nouns include the empty one if some activity has no object. Raises `KgtoolError` if no row is labelled.
+    The nouns include the empty one if some activity has no object. With `nouns_alone`, a row with a noun and no verb
+    counts as labelled too, so there may be no verb. Raises `KgtoolError` if no row is labelled.
     """
-    labelled = [row for row in with_pairs(rows) if row.verb]
+    labelled = [row for row in with_pairs(rows) if row.verb or (nouns_alone and row.noun)]
     if not labelled:
         raise KgtoolError("The manifest has no labelled row: fill its verb and noun columns, or its label column.")
-    return _first_spellings(row.verb for row in labelled), _first_spellings(row.noun for row in labelled)
+    verbs = _first_spellings(row.verb for row in labelled if row.verb)
+    return verbs, _first_spellings(row.noun for row in labelled)
 
 
 def _with_pair(row: ManifestRow, activities: dict[str, Pair]) -> ManifestRow:

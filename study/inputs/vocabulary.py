@@ -37,7 +37,7 @@ def choose_vocabulary(
     5. The labels that the adapter, or else the event model, was trained with.
     6. The household graph.
     """
-    words = drawn or (labels_of(labelled) if labelled else trained_words(adapter, events_model))
+    words = drawn or (labels_of(labelled, nouns_alone=True) if labelled else trained_words(adapter, events_model))
     return read_vocabulary(verbs, nouns, pairs=pairs, activities=activities, otherwise=words)
 
 
@@ -60,7 +60,7 @@ def trained_words(adapter: Adapter | None, events_model: StrPath | None) -> Word
     """The labels that an adapter, or else an event model, was trained with; None if neither had any."""
     if adapter and (codebook := adapter.training.get(CODEBOOK)):
         return codebook["verbs"], codebook["nouns"]
-    if adapter and adapter.verbs and adapter.is_supervised:
+    if adapter and adapter.nouns and adapter.is_supervised:
         return adapter.verbs, adapter.nouns
     if not events_model:
         return None

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from grounding.actions.mapper import Linear
@@ -13,7 +14,7 @@ from kgtool_support.arrays import Floats
 from reasoning.reasoner import Reasoner
 from study.adapter import Adapter
 from study.training.examples import Example
-from study.training.supervised import Case, Learned, transition_odds
+from study.training.supervised import Case, Labels, Learned, transition_odds
 
 MAX_CELLS = 5_000_000
 """Cases times verbs times nouns. Past this, the blend is fitted to a sample of the cases."""
@@ -36,21 +37,29 @@ class Blend(NamedTuple):
     noun_odds: float = 0.5
 
 
+NOUNS_ALONE = Blend(zero_shot=1.0, noun_head=16.0, noun_odds=1.0)
+"""The usual blend, doubled. With no verb labelled, only the zero-shot terms tell verbs, so they keep their weight."""
+
+
 def fit_blend(left_out: Sequence[tuple[Case, Learned]], examples: Sequence[Example], reasoner: Reasoner) -> Blend:
-    """The blend that makes the labels likeliest, each under parts that were learned without it."""
+    """The blend that makes the labels likeliest, each under parts that were learned without it.
+
+    For a label that is only a noun, any verb is right.
+    """
     import torch
 
     vocabulary = reasoner.model.query.vocabulary
     verbs, nouns = len(vocabulary.verbs), len(vocabulary.nouns)
     sample = left_out[:: 1 + len(left_out) * verbs * nouns // MAX_CELLS]
     terms = torch.from_numpy(np.stack([_terms(case, learned, examples, reasoner) for case, learned in sample]))
-    true_pairs = torch.tensor([case.labels.verb * nouns + case.labels.noun for case, _ in sample])
+    is_wrong = torch.from_numpy(np.stack([_wrong_pairs(case.labels, verbs, nouns) for case, _ in sample]))
     usual = np.array(Blend())
 
     def loss_and_gradient(values: Floats) -> tuple[float, Floats]:
         ratios = torch.tensor(values, requires_grad=True)
         scores = (ratios * torch.from_numpy(usual)).float() @ terms
-        loss = torch.nn.functional.cross_entropy(scores, true_pairs, reduction="sum") + PULL * ((ratios - 1) ** 2).sum()
+        likelihoods = scores.log_softmax(dim=1).masked_fill(is_wrong, -torch.inf).logsumexp(dim=1)
+        loss = -likelihoods.sum() + PULL * ((ratios - 1) ** 2).sum()
         (gradient,) = torch.autograd.grad(loss, ratios)
         return loss.item(), gradient.numpy()
 
@@ -61,7 +70,7 @@ def fit_blend(left_out: Sequence[tuple[Case, Learned]], examples: Sequence[Examp
 
 def blended(base: Adapter, cases: Sequence[Case], learned: Learned, blend: Blend, vocabulary: Vocabulary) -> Adapter:
     """`base` with the learned parts weighed by `blend`, over just the labels that `cases` have."""
-    seen_verbs = sorted({case.labels.verb for case in cases})
+    seen_verbs = sorted({case.labels.verb for case in cases if case.labels.verb is not None})
     seen_nouns = sorted({case.labels.noun for case in cases})
     verbs, nouns = [*seen_verbs, -1], [*seen_nouns, -1]  # The last stands for every label that was not seen.
     pairs = blend.verb_given_noun * learned.verb_given_noun + blend.noun_odds * learned.noun_odds
@@ -81,6 +90,16 @@ def blended(base: Adapter, cases: Sequence[Case], learned: Learned, blend: Blend
         nouns=[vocabulary.nouns[noun] for noun in seen_nouns],
         trust=blend.zero_shot,
     )
+
+
+def _wrong_pairs(labels: Labels, verbs: int, nouns: int) -> NDArray[np.bool_]:
+    """For every pair of verb and noun, in the order of `_terms`, whether the labels rule it out."""
+    is_wrong = np.ones((verbs, nouns), bool)
+    if labels.verb is None:
+        is_wrong[:, labels.noun] = False
+    else:
+        is_wrong[labels.verb, labels.noun] = False
+    return is_wrong.ravel()
 
 
 def _terms(case: Case, learned: Learned, examples: Sequence[Example], reasoner: Reasoner) -> Floats:

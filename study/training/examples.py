@@ -61,7 +61,7 @@ def idle_spans(rows: Sequence[ManifestRow]) -> list[Span]:
     if rows[0].idle is not None:
         return [Span(start_s, end_s) for start_s, end_s in rows[0].idle if end_s - start_s >= SHORTEST_IDLE_GAP_S]
     timed = sorted(
-        _TimedRow(row.span.start_s, row.span.end_s, bool(row.verb))
+        _TimedRow(row.span.start_s, row.span.end_s, bool(row.verb or row.noun))
         for row in rows
         if row.span.start_s is not None and row.span.end_s is not None
     )

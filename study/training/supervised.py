@@ -26,9 +26,9 @@ IDLE_ODDS_SCALE = 6.0
 
 
 class Labels(NamedTuple):
-    """A verb and a noun, as indices in the vocabulary."""
+    """A verb and a noun, as indices in the vocabulary. The verb is None where only the noun was labelled."""
 
-    verb: int
+    verb: int | None
     noun: int
 
 
@@ -57,8 +57,13 @@ class Learned:
     noun_odds: Floats
 
 
+def with_verbs(cases: Sequence[Case]) -> list[Case]:
+    """The cases that have a verb as well as a noun."""
+    return [case for case in cases if case.labels.verb is not None]
+
+
 def cases_of(examples: Sequence[Example], vocabulary: Vocabulary, memory_s: float) -> list[Case]:
-    """Each labelled row. It follows the row before if that is labelled too, and ended less than `memory_s` ago."""
+    """Each labelled row. It follows the row before if both have verbs, and that ended less than `memory_s` ago."""
     cases = []
     for number, example in enumerate(examples):
         verbs = label_indices([row.verb for row in example.rows], vocabulary.verbs).tolist()
@@ -66,12 +71,12 @@ def cases_of(examples: Sequence[Example], vocabulary: Vocabulary, memory_s: floa
         previous: Labels | None = None
         remembered_until_s = 0.0
         for index, row in sorted(enumerate(example.rows), key=lambda numbered: numbered[1].span.start_s or 0):
-            labels = Labels(verbs[index], nouns[index]) if row.verb else None
-            if labels:
-                follows = 0 < (row.span.start_s or 0) < remembered_until_s
+            labels = Labels(verbs[index] if row.verb else None, nouns[index])
+            if row.verb or row.noun:
+                follows = bool(row.verb) and 0 < (row.span.start_s or 0) < remembered_until_s
                 features = example.features[example.moments[index]]
                 cases.append(Case(features, labels, previous if follows else None, number, index))
-            previous = labels
+            previous = labels if row.verb else None
             remembered_until_s = (row.span.end_s or 0) + memory_s
     return cases
 
@@ -85,28 +90,18 @@ def learn(cases: Sequence[Case], examples: Sequence[Example], vocabulary: Vocabu
 def learn_from(cases: Sequence[Case], idle: Floats, motion_features: int, vocabulary: Vocabulary) -> Learned:
     """As `learn`, given the features of idle moments. The last `motion_features` features are a video model's."""
     verbs, nouns = len(vocabulary.verbs), len(vocabulary.nouns)
-    verb_of, noun_of = np.array([case.labels for case in cases]).T
-    counts = np.zeros((verbs + 1, nouns + 1))
-    np.add.at(counts, (verb_of, noun_of), 1)
-    verb_share = (counts.sum(axis=1, keepdims=True) + SMOOTHING) / (len(cases) + SMOOTHING * verbs)
-    given_noun = (counts + SMOOTHING * verb_share) / (counts.sum(axis=0) + SMOOTHING)
-    given_noun /= np.sqrt(verb_share * verbs)  # With its whole frequency, the commonest verb crowds out the rare ones.
-
     features = np.concatenate([case.features for case in cases])
     sizes = np.array([len(case.features) for case in cases])
-    moment_verbs, moment_nouns = np.repeat(verb_of, sizes), np.repeat(noun_of, sizes)
-    by_row = np.repeat(sizes**-0.5, sizes)  # A long row counts little more than a short one.
+    noun_of = np.array([case.labels.noun for case in cases])
     is_motion = np.arange(features.shape[1]) >= features.shape[1] - motion_features
     has_motion = features[:, is_motion].any()
     verb_scales = np.where(is_motion, MOTION_SCALE, APPEARANCE_BESIDE_MOTION) if has_motion else ~is_motion
     return Learned(
-        verb_head=_label_head(
-            features, verb_scales, moment_verbs, verbs, _balanced(moment_verbs) if has_motion else by_row
-        ),
-        noun_head=_label_head(features, ~is_motion, moment_nouns, nouns, by_row),
+        verb_head=_verb_head(with_verbs(cases), verb_scales, verbs, balanced=bool(has_motion)),
+        noun_head=_label_head(features, ~is_motion, np.repeat(noun_of, sizes), nouns, _by_row(sizes)),
         idle_head=_idle_head(features, idle, verb_scales),
-        verb_given_noun=np.log(given_noun * verbs),
-        noun_odds=np.log1p(counts.sum(axis=0)),
+        verb_given_noun=_verb_given_noun(with_verbs(cases), verbs, nouns),
+        noun_odds=np.log1p(np.bincount(noun_of, minlength=nouns + 1)),
     )
 
 
@@ -120,6 +115,26 @@ def transition_odds(cases: Sequence[Case], verbs: int) -> Floats:
     usual = (counts.sum(axis=1, keepdims=True) + 0.5) / (counts.sum() + verbs + 1)
     after_each_verb = (counts + SMOOTHING * usual) / (counts.sum(axis=(0, 2), keepdims=True) + SMOOTHING)
     return np.log(after_each_verb / usual)
+
+
+def _verb_given_noun(cases: Sequence[Case], verbs: int, nouns: int) -> Floats:
+    counts = np.zeros((verbs + 1, nouns + 1))
+    for case in cases:
+        counts[case.labels.verb, case.labels.noun] += 1
+    verb_share = (counts.sum(axis=1, keepdims=True) + SMOOTHING) / (len(cases) + SMOOTHING * verbs)
+    given_noun = (counts + SMOOTHING * verb_share) / (counts.sum(axis=0) + SMOOTHING)
+    given_noun /= np.sqrt(verb_share * verbs)  # With its whole frequency, the commonest verb crowds out the rare ones.
+    return np.log(given_noun * verbs)
+
+
+def _verb_head(cases: Sequence[Case], scales: Floats, verbs: int, *, balanced: bool) -> Linear:
+    """With no case, it gives 0 for every verb."""
+    if not cases:
+        return Linear(np.zeros((len(scales), verbs + 1)), np.zeros(verbs + 1))
+    features = np.concatenate([case.features for case in cases])
+    sizes = np.array([len(case.features) for case in cases])
+    labels = np.repeat(np.array([case.labels.verb for case in cases]), sizes)
+    return _label_head(features, scales, labels, verbs, _balanced(labels) if balanced else _by_row(sizes))
 
 
 def _label_head(features: Floats, scales: Floats, labels: Ints, count: int, weights: Floats) -> Linear:
@@ -136,6 +151,11 @@ def _idle_head(active: Floats, idle: Floats, scales: Floats) -> Linear | None:
     is_idle = np.repeat([0, 1], [len(active), len(idle)])
     head = _ridge(np.concatenate([active, idle]), scales, is_idle[:, None], np.ones(len(is_idle)))
     return Linear(IDLE_ODDS_SCALE * head.weights, IDLE_ODDS_SCALE * (head.bias - 0.5))
+
+
+def _by_row(sizes: Ints) -> Floats:
+    """A weight for each moment of rows of these lengths. A long row counts little more than a short one."""
+    return np.repeat(sizes**-0.5, sizes)
 
 
 def _balanced(labels: Ints) -> Floats:

@@ -16,11 +16,12 @@ from study.inputs.labels import labels_of, with_pairs
 from study.inputs.manifest import ManifestRow, recordings_of
 from study.presets import Supervision
 from study.recognizer import Recognizer
-from study.training.blend import Blend, blended, fit_blend
+from study.training.blend import NOUNS_ALONE, Blend, blended, fit_blend
 from study.training.boundaries import best_switch_cost
 from study.training.examples import Example, gather
+from study.training.looks import is_look, with_looks
 from study.training.refinement import refine
-from study.training.supervised import cases_of, learn
+from study.training.supervised import cases_of, learn, with_verbs
 from study.training.validation import left_out_scores, make_folds
 
 FEWEST_TO_VALIDATE = 8
@@ -37,8 +38,9 @@ def train(
 ) -> Adapter:
     """An adapter for `Recognizer`, learned from the rows' labels or from none; by default, as the settings say.
 
-    Rows with no label are allowed. Without labels, `rounds` bounds ALGO's refinement, and `word_vectors` (such as
-    GloVe) takes the place of Numberbatch.
+    Rows with no label are allowed. A row with a noun and no verb teaches the nouns of actions or, if it has a gaze
+    point, what is looked at. Without labels, `rounds` bounds ALGO's refinement, and `word_vectors` (such as GloVe)
+    takes the place of Numberbatch.
     """
     supervision = supervision or recognizer.settings.training.supervision
     if supervision == "labels":
@@ -49,21 +51,34 @@ def train(
     base = _bare_adapter(recognizer, recordings, rows, supervision)
     if word_vectors:
         base = _with_word_vectors(base, recognizer, input_file(word_vectors))
-    refining = supervision == "none" and rounds > 0 and _can_refine(base, recognizer)
+    if supervision == "none":
+        refining = rounds > 0 and _can_refine(base, recognizer)
+        recognizer, examples, base = _in_their_scene(recognizer, rows, base, gaze)
+        return refine(recognizer, examples, base, rounds=rounds) if refining else base
+
+    adapter = base
+    actions = [row for row in rows if not is_look(row)]
+    if any(row.verb or row.noun for row in actions):
+        adapter = _from_labels(*_in_their_scene(recognizer, actions, base, gaze))
+    return with_looks(adapter, recognizer, rows, gaze)
+
+
+def _in_their_scene(
+    recognizer: Recognizer, rows: Sequence[ManifestRow], base: Adapter, gaze: GazeOptions | None
+) -> tuple[Recognizer, list[Example], Adapter]:
+    """A recognizer that knows the rows' scene, the examples that it makes of them, and its adapter."""
+    recordings, _ = recordings_of(rows, gaze)
     base = _with_scene(base, recognizer, recordings)
     recognizer = recognizer.replace(adapter=base)
-    examples = gather(recognizer, rows, gaze)
-    if supervision == "labels":
-        return _from_labels(recognizer, examples, base)
-    return refine(recognizer, examples, base, rounds=rounds) if refining else base
+    return recognizer, gather(recognizer, rows, gaze), base
 
 
 def _checked_labels(rows: Sequence[ManifestRow], recognizer: Recognizer) -> list[ManifestRow]:
-    """The rows with a verb and a noun each, once it is known that some have labels and all are in the vocabulary."""
-    labels_of(rows)
+    """The rows, with activities as verbs and nouns, once some are known to have labels, all in the vocabulary."""
+    labels_of(rows, nouns_alone=True)
     rows = with_pairs(rows, dict(recognizer.vocabulary.activities))
-    labelled = [row for row in rows if row.verb]
     for part, known in (("verb", recognizer.vocabulary.verbs), ("noun", recognizer.vocabulary.nouns)):
+        labelled = [row for row in rows if row.verb or getattr(row, part)]
         labels = [getattr(row, part) for row in labelled]
         for row, label, index in zip(labelled, labels, label_indices(labels, known), strict=True):
             if index == len(known):
@@ -129,12 +144,14 @@ def _with_word_vectors(base: Adapter, recognizer: Recognizer, file: Path) -> Ada
 def _from_labels(recognizer: Recognizer, examples: Sequence[Example], base: Adapter) -> Adapter:
     vocabulary = recognizer.vocabulary
     cases = cases_of(examples, vocabulary, recognizer.settings.reasoning.memory_s)
-    blend = Blend()
+    has_verbs = bool(with_verbs(cases))
+    blend = Blend() if has_verbs else NOUNS_ALONE
     report: dict[str, Any] = {"labelled": len(cases)}
     if len(cases) >= FEWEST_TO_VALIDATE:
         report["left_out"], folds = make_folds(cases, examples, vocabulary)
-        left_out = [(case, fold.learned) for fold in folds for case in fold.unseen]
-        blend = fit_blend(left_out, examples, recognizer.interpreter.reasoner)
+        if has_verbs:
+            left_out = [(case, fold.learned) for fold in folds for case in fold.unseen]
+            blend = fit_blend(left_out, examples, recognizer.interpreter.reasoner)
         adapters = [blended(base, fold.seen, fold.learned, blend, vocabulary) for fold in folds]
         temperature, scores = left_out_scores(recognizer, examples, folds, adapters)
         switch_cost = best_switch_cost(recognizer, examples, folds, adapters)

@@ -8,14 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from grounding.vocabulary import Vocabulary
+from kg.index.index import Index
+from kg.terms import label_key
 from reasoning.search.chain import Chain
 from study.adapter import Adapter
 from study.evaluation import metrics
-from study.evaluation.scores import Guess, Metrics, trimmed_scores
+from study.evaluation.scores import Guess, Metrics, percent, trimmed_scores
+from study.inputs.manifest import ManifestRow
 from study.interpreter import Interpreter
 from study.recognizer import Recognizer
 from study.training.examples import Example
-from study.training.supervised import Case, Learned, learn
+from study.training.supervised import Case, Learned, learn, with_verbs
 
 MAX_FOLDS = 8
 PARTS_OF_ONE_RECORDING = 4
@@ -65,7 +68,7 @@ def left_out_scores(
             evidence = replace(interpreter.adapted(examples[number].evidence), features=None)
             trials.append(_Trial(interpreter, interpreter.reasoner.chain(evidence, examples[number].moments), [*cases]))
     temperature = CAUTIOUS_TEMPERATURE
-    if len(folds) >= FEWEST_FOLDS_TO_CALIBRATE:
+    if sum(bool(with_verbs(fold.unseen)) for fold in folds) >= FEWEST_FOLDS_TO_CALIBRATE:
         temperature = min(TEMPERATURES, key=lambda temperature: _calibration_error(trials, temperature))
 
     guesses, rows = [], []
@@ -74,7 +77,14 @@ def left_out_scores(
         for case in trial.cases:
             guesses.append(Guess.of(trial.interpreter.named(timeline[case.row]), recognizer.vocabulary))
             rows.append(examples[case.example].rows[case.row])
-    return temperature, trimmed_scores(guesses, rows, recognizer.knowledge.index)
+    return temperature, _scores(guesses, rows, recognizer.knowledge.index)
+
+
+def _scores(guesses: Sequence[Guess], rows: Sequence[ManifestRow], index: Index) -> Metrics:
+    """Every row counts towards the accuracy of nouns. The other scores are of the rows with verbs, if there are any."""
+    scores = trimmed_scores(guesses, rows, index) if any(row.verb for row in rows) else {}
+    is_right = [guess.noun == label_key(row.noun) for guess, row in zip(guesses, rows, strict=True)]
+    return scores | {"noun": percent(np.mean(is_right))}
 
 
 def _grouping(cases: Sequence[Case], examples: Sequence[Example]) -> tuple[str, list[Any]]:
@@ -91,7 +101,7 @@ def _calibration_error(trials: Sequence[_Trial], temperature: float) -> float:
     confidence, is_right = [], []
     for interpreter, chain, cases in trials:
         probabilities = interpreter.reasoner.confidences(chain, temperature)
-        for case in cases:
+        for case in with_verbs(cases):
             step = chain.places[case.row]
             confidence.append(probabilities[step][chain.best[step]])
             is_right.append(tuple(chain.state(step)[:2].tolist()) == case.labels)
