@@ -1,28 +1,32 @@
 """The command that checks a gaze file."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
 from cli.coding import JOB
+from cli.looks import with_none_named
 from cli.options import (
-    Device,
     Force,
     FormatOption,
     GazeFlags,
-    PresetFlags,
+    LookFlags,
     expand_flags,
     output_option,
     parse_size,
 )
-from cli.output import print_rows
+from cli.output import Format, print_rows
 from kgtool_support.errors import KgtoolError, notices
+
+if TYPE_CHECKING:
+    from grounding.evidence import Recording
 
 app = Typer()
 
 SAMPLE_DECIMALS = {"time_s": 3}
 """Trackers take up to 1,000 samples a second."""
+FIXATION_COLUMNS = ("start_s", "end_s", "x", "y", "id", "noun", "confidence")
 
 
 @app.command(rich_help_panel=JOB)
@@ -36,11 +40,9 @@ def gaze(
         bool, Option("--fixations", help="List fixations; with --nouns, each with its object.")
     ] = False,
     dwell: Annotated[bool, Option("--dwell", help="List the time spent looking at each object.")] = False,
-    nouns: Annotated[Path | None, Option(help="A file of the objects to choose among, one a line.")] = None,
     *,
     gaze_flags: GazeFlags,
-    flags: PresetFlags,
-    device: Device = "auto",
+    flags: LookFlags,
     overlay: Annotated[Path | None, output_option("Write the video with the gaze drawn on it, as MP4.")] = None,
     force: Force = False,
     format: FormatOption = "table",
@@ -48,15 +50,18 @@ def gaze(
     """Check how a gaze file is read, or list its fixations and the time spent on each object.
 
     Positions are fractions of the frame from the top left. Frames count from 0.
+    Nothing is stored: `kgtool looks` stores the same objects as a run.
 
     Example: kgtool gaze gaze.txt --video video.mp4 --overlay check.mp4
     """
+    from grounding.evidence import Recording
     from grounding.gaze import Scene, find_fixations, read_gaze
     from grounding.video.footage import open_footage
 
     footage = open_footage(video) if video else None
-    if (overlay or dwell or nouns) and not footage:
-        raise KgtoolError("--overlay, --dwell and --nouns need --video.")
+    names_objects = dwell or flags.nouns or flags.photos or flags.domain or flags.adapter
+    if (overlay or names_objects) and not footage:
+        raise KgtoolError("--overlay, --dwell and --nouns need --video, as do --photos, --domain and --adapter.")
     scene = Scene.of(footage) if footage else Scene(parse_size(size), fps)
     samples = read_gaze(file, scene, gaze_flags.options())
     notices.info("%s", samples.summary)
@@ -68,15 +73,19 @@ def gaze(
         with output_file(overlay, force=force, inputs=(file, video)) as draft:
             write_overlay(footage, samples, (), draft)
 
-    if footage and (dwell or nouns):
-        from study.inputs.codebook import read_vocabulary
-        from study.models import Models
-        from study.outputs.dwell import dwell_times, fixated_objects
-
-        vocabulary = read_vocabulary(nouns=nouns)
-        fixated = fixated_objects(Models(device=device), flags.settings(), vocabulary, footage, find_fixations(samples))
-        print_rows(dwell_times(fixated) if dwell else fixated, format)
+    if video and names_objects:
+        _print_objects(Recording(video, str(video), file, gaze_flags.options()), flags, format, dwell=dwell)
     elif fixations:
         print_rows([vars(fixation) for fixation in find_fixations(samples)], format)
     elif not overlay:
         print_rows(samples.to_rows(), format, decimals=SAMPLE_DECIMALS)
+
+
+def _print_objects(recording: "Recording", flags: LookFlags, format: Format, *, dwell: bool) -> None:
+    from kg.graph import KnowledgeGraph
+    from study.outputs.dwell import dwell_times
+
+    with KnowledgeGraph(flags.graph) as graph:
+        looks = flags.recognizer(graph).looks(recording)
+    rows = dwell_times(looks) if dwell else [{name: getattr(look, name) for name in FIXATION_COLUMNS} for look in looks]
+    print_rows(with_none_named(rows, format), format)

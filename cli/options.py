@@ -15,6 +15,7 @@ from cli.output import Format
 from kgtool_support.errors import KgtoolError
 
 if TYPE_CHECKING:
+    from grounding.evidence import Recording
     from grounding.gaze import GazeOptions
     from grounding.vocabulary import Vocabulary
     from kg.graph import KnowledgeGraph
@@ -60,6 +61,17 @@ StudyOption = Annotated[
 ]
 CoderOption = Annotated[
     str | None, Option(metavar="NAME", help="Use this coder's corrections alone. Default: everyone's.")
+]
+AdapterOption = Annotated[Path | None, model_option("A folder from `kgtool train`, with what it learned.")]
+PhotosOption = Annotated[
+    Path | None,
+    vocabulary_option("A folder with a subfolder of example pictures for each object. Their names join the nouns."),
+]
+GazeOption = Annotated[
+    Path | None, Option(help="The eye tracker's export for one video. In a folder, gaze files are found by name.")
+]
+RayOption = Annotated[
+    str | None, machine_option("Share the recordings among Ray workers: a cluster's address, or `local`.")
 ]
 
 
@@ -138,6 +150,20 @@ class GazeFlags:
         )
 
 
+def named_recordings(
+    inputs: Sequence[Path] | None, gaze: Path | None, manifest: Path | None, gaze_flags: GazeFlags
+) -> tuple[list["Recording"], Sequence[Sequence[int]]]:
+    """The recordings that a command names, and each one's rows if they come from a manifest. No label is read."""
+    from study.inputs.manifest import read_manifest, recordings_of
+    from study.inputs.recordings import find_recordings
+
+    if manifest and not inputs and not gaze:
+        return recordings_of(read_manifest(manifest, labels=False), gaze_flags.options())
+    if inputs and not manifest:
+        return find_recordings(inputs, gaze, gaze_flags.options()), []
+    raise KgtoolError("Give recordings (with --gaze, for one) or --manifest (with a gaze column).")
+
+
 @dataclass
 class PresetFlags:
     """Which settings to use."""
@@ -161,6 +187,73 @@ class PresetFlags:
 
 
 @dataclass
+class SettingsFlags(PresetFlags):
+    """Which settings to use, where fixations may be named."""
+
+    tolerance: Annotated[
+        float | None,
+        model_option(
+            "How far a fixation may be off its object, as a share of the frame's shorter side. Default: 0.02.",
+            metavar="SHARE",
+        ),
+    ] = None
+
+    def settings(self, base: "Settings | None" = None) -> "Settings":
+        """The preset, or `base` in its place, with what `--config` and `--tolerance` override."""
+        from grounding.settings import MAX_GAZE_TOLERANCE
+
+        settings = super().settings(base)
+        if self.tolerance is None:
+            return settings
+        if not 0 <= self.tolerance <= MAX_GAZE_TOLERANCE:
+            raise KgtoolError(
+                f"--tolerance is a share of the frame's shorter side, from 0 to {MAX_GAZE_TOLERANCE}, not "
+                f"{self.tolerance:g}. For 1.5 degrees in a view that is 75 degrees high, give 0.02."
+            )
+        return settings.changed(gaze_tolerance=self.tolerance)
+
+
+@dataclass
+class LookFlags(SettingsFlags):
+    """Everything that a recognizer of fixations is made from."""
+
+    nouns: Annotated[
+        Path | None, vocabulary_option("A file with one object a line, or a table with synonyms and descriptions.")
+    ] = None
+    photos: PhotosOption = None
+    domain: Annotated[
+        str | None, vocabulary_option("Take the nouns that the graph knows for a place, such as kitchen.")
+    ] = None
+    adapter: AdapterOption = None
+    device: Device = "auto"
+    graph: GraphOption = None
+
+    def files(self) -> list[Path]:
+        """The files that these options name, which no export of the run may overwrite."""
+        return [path for path in (self.config, self.nouns) if path]
+
+    def recognizer(self, graph: "KnowledgeGraph") -> "Recognizer":
+        """The recognizer that these options describe. `study.look_vocabulary` says which nouns it has."""
+        from grounding import Photos
+        from study import Adapter, Models, Recognizer, drawn_words, look_vocabulary
+
+        settings = self.settings()
+        adapter = Adapter.load(self.adapter) if self.adapter else None
+        photos = Photos.read(self.photos) if self.photos else None
+        knowledge = graph.knowledge()
+        drawn = drawn_words(knowledge.index.limited_to(settings.knowledge.sources), domain=self.domain)
+        return Recognizer(
+            look_vocabulary(self.nouns, drawn=drawn, adapter=adapter, photos=photos),
+            settings,
+            knowledge=knowledge,
+            adapter=adapter,
+            photos=photos,
+            models=Models(device=self.device),
+            looks_only=True,
+        )
+
+
+@dataclass
 class VocabularyFlags:
     """Which labels to choose among."""
 
@@ -168,6 +261,7 @@ class VocabularyFlags:
         Path | None, vocabulary_option("A file with one verb a line, or a table with synonyms and descriptions.")
     ] = None
     nouns: Annotated[Path | None, vocabulary_option("The same for nouns.")] = None
+    photos: PhotosOption = None
     pairs: Annotated[
         Path | None, vocabulary_option("A table of verb,noun,allowed: the only pairs to use, or pairs to ban.")
     ] = None
@@ -181,7 +275,7 @@ class VocabularyFlags:
 
 
 @dataclass
-class RecognizerFlags(PresetFlags, VocabularyFlags):
+class RecognizerFlags(SettingsFlags, VocabularyFlags):
     """Everything that a recognizer is made from."""
 
     solver: Annotated[
@@ -212,7 +306,7 @@ class RecognizerFlags(PresetFlags, VocabularyFlags):
         return [path for path in (self.config, self.verbs, self.nouns, self.pairs, self.activities) if path]
 
     def settings(self, base: "Settings | None" = None) -> "Settings":
-        """The preset, or `base` in its place, with what `--config`, `--solver` and `--grounding` override."""
+        """The preset, or `base` in its place, with what `--config` and the other options override."""
         settings = super().settings(base)
         if self.solver:
             settings = settings.changed(solver=self.solver)
@@ -257,5 +351,11 @@ class RecognizerFlags(PresetFlags, VocabularyFlags):
             )
         models = Models(device=self.device, events_model=self.events_model)
         return Recognizer(
-            vocabulary, settings, knowledge=knowledge, adapter=loaded_adapter, models=models, seed=self.seed
+            vocabulary,
+            settings,
+            knowledge=knowledge,
+            adapter=loaded_adapter,
+            photos=self.photos,
+            models=models,
+            seed=self.seed,
         )

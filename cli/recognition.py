@@ -6,16 +6,20 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Context, Option, Typer
 
+from cli.looks import print_looks
 from cli.options import (
+    AdapterOption,
     CoderOption,
     Force,
     FormatOption,
     GazeFlags,
+    GazeOption,
+    LookFlags,
+    RayOption,
     RecognizerFlags,
     StudyOption,
     expand_flags,
-    machine_option,
-    model_option,
+    named_recordings,
     options_under,
     output_option,
 )
@@ -31,7 +35,6 @@ JOB = "Recognise what is done"
 app = Typer()
 
 training_option = options_under("Training")
-AdapterOption = Annotated[Path | None, model_option("A folder from `kgtool train`, with what it learned.")]
 ManifestOption = Annotated[
     Path, Option(help="A CSV with a row for each recording or segment: file, start_s, end_s, verb and noun.")
 ]
@@ -44,19 +47,18 @@ def infer(
         list[Path] | None, Argument(help="Videos, images, event-camera recordings, or folders of them.")
     ] = None,
     *,
-    gaze: Annotated[
-        Path | None, Option(help="The eye tracker's export for one video. In a folder, gaze files are found by name.")
-    ] = None,
+    gaze: GazeOption = None,
     manifest: Annotated[
         Path | None,
         Option(help="In place of the inputs: a CSV of file, start_s and end_s. Each row gives one segment."),
     ] = None,
+    with_looks: Annotated[
+        bool, Option("--looks", help="Also say what each fixation is on, as `kgtool looks` does, in the same run.")
+    ] = False,
     flags: RecognizerFlags,
     adapter: AdapterOption = None,
     gaze_flags: GazeFlags,
-    ray: Annotated[
-        str | None, machine_option("Share the recordings among Ray workers: a cluster's address, or `local`.")
-    ] = None,
+    ray: RayOption = None,
     format: FormatOption = "table",
 ) -> None:
     """Say what is done in recordings, and when, and store that as a run.
@@ -66,28 +68,52 @@ def infer(
     Example:
       kgtool infer video.mp4 --gaze gaze.txt --verbs verbs.txt --nouns nouns.txt
     """
-    from study.inputs.manifest import read_manifest, recordings_of
-    from study.inputs.recordings import find_recordings
     from study.workspace import Workspace
 
-    files = flags.files()
-    if manifest and not inputs and not gaze:
-        recordings, rows = recordings_of(read_manifest(manifest, labels=False), gaze_flags.options())
-        files.append(manifest)
-    elif inputs and not manifest:
-        recordings = find_recordings(inputs, gaze, gaze_flags.options())
-        rows = []
-    else:
-        raise KgtoolError("Give recordings (with --gaze, for one) or --manifest (with a gaze column).")
-
+    recordings, rows = named_recordings(inputs, gaze, manifest, gaze_flags)
+    files = [*flags.files(), manifest] if manifest else flags.files()
     with Workspace(flags.graph) as workspace:
         recognizer = flags.recognizer(workspace.graph, adapter=adapter)
-        result = workspace.infer(recognizer, recordings, rows=rows, ray=ray, files=files)
-    _print_segments(result, format, with_activity=flags.activities is not None)
-    if result.failures:
-        raise KgtoolError(
-            f"{len(result.failures)} of {len(recordings)} recordings were skipped; the rest are in run {result.run}."
-        )
+        result = workspace.infer(recognizer, recordings, looks=with_looks, rows=rows, ray=ray, files=files)
+    _print_result(result, format, with_activity=flags.activities is not None, with_looks=with_looks)
+    _check_none_skipped(result, len(recordings))
+
+
+@app.command(rich_help_panel=JOB)
+@expand_flags
+def looks(
+    inputs: Annotated[list[Path] | None, Argument(help="Videos with their gaze, or folders of them.")] = None,
+    *,
+    gaze: GazeOption = None,
+    manifest: Annotated[
+        Path | None,
+        Option(help="In place of the inputs: a CSV of file and gaze. A row with gaze_x and gaze_y gives one fixation."),
+    ] = None,
+    flags: LookFlags,
+    gaze_flags: GazeFlags,
+    ray: RayOption = None,
+    format: FormatOption = "table",
+) -> None:
+    """Say what each fixation is on, or that it is on none of the nouns, and store that as a run.
+
+    With no --nouns, it chooses among the labels of --photos and --adapter, or
+    else among household objects. After an interruption, the same command resumes.
+
+    Example: kgtool looks video.mp4 --gaze gaze.txt --nouns nouns.txt
+    """
+    from study.workspace import Workspace
+
+    recordings, rows = named_recordings(inputs, gaze, manifest, gaze_flags)
+    files = [*flags.files(), manifest] if manifest else flags.files()
+    with Workspace(flags.graph) as workspace:
+        result = workspace.looks(flags.recognizer(workspace.graph), recordings, rows=rows, ray=ray, files=files)
+    if format == "json":
+        print_json({"run": result.run, "fixations": [look.to_row() for look in result.looks]})
+    else:
+        print_looks(result.looks, format)
+        advice = "`kgtool review` shows them." if result.looks else "No fixation was found; see `kgtool gaze`."
+        notices.info("Stored as run %s. %s", result.run, advice)
+    _check_none_skipped(result, len(recordings))
 
 
 @app.command(rich_help_panel=JOB)
@@ -216,12 +242,20 @@ def _runs_settings(context: Context, corrections: "TrainingSet") -> "Settings | 
     return corrections.settings
 
 
-def _print_segments(result: "Result", format: Format, *, with_activity: bool) -> None:
+def _check_none_skipped(result: "Result", recordings: int) -> None:
+    if result.failures:
+        raise KgtoolError(
+            f"{len(result.failures)} of {recordings} recordings were skipped; the rest are in run {result.run}."
+        )
+
+
+def _print_result(result: "Result", format: Format, *, with_activity: bool, with_looks: bool) -> None:
     from reasoning.timeline import COLUMNS
 
     segments = [segment.to_row() for segment in result.timeline]
     if format == "json":
-        print_json({"run": result.run, "segments": segments})
+        fixations = {"fixations": [look.to_row() for look in result.looks]} if with_looks else {}
+        print_json({"run": result.run, "segments": segments, **fixations})
         return
     columns = [*COLUMNS, "activity"] if with_activity else list(COLUMNS)
     if format == "table":
@@ -229,6 +263,11 @@ def _print_segments(result: "Result", format: Format, *, with_activity: bool) ->
         segments = [row | {"segment": number} for number, row in enumerate(segments, 1)]
         columns.insert(0, "segment")
     print_rows(segments, format, columns, by_file=True)
+    if with_looks and format == "table":
+        print()
+        print_looks(result.looks, format)
+    elif with_looks:
+        notices.info("One CSV holds the segments alone. `kgtool export` writes the %d fixations.", len(result.looks))
     advice = "`kgtool explain last` shows why." if segments else "The wearer was not seen to do anything."
     notices.info("Stored as run %s. %s", result.run, advice)
 

@@ -17,7 +17,18 @@ JOB = "Look at the results"
 app = Typer()
 
 BOND_COLUMNS = ("start", "relation", "end", "source", "weight", "energy")
-RUN_TABLE_COLUMNS = ("id", "created_utc", "user", "preset", "finished", "recordings", "failed", "segments", "name")
+RUN_TABLE_COLUMNS = (
+    "id",
+    "created_utc",
+    "user",
+    "preset",
+    "finished",
+    "recordings",
+    "failed",
+    "segments",
+    "fixations",
+    "name",
+)
 
 
 @app.command(rich_help_panel=JOB)

@@ -7,11 +7,15 @@ from .evidence import Query as Query
 from .evidence import Recording as Recording
 from .evidence import Span as Span
 from .front_end import VideoFrontEnd as VideoFrontEnd
+from .gaze import Fixation as Fixation
 from .gaze import Gaze as Gaze
 from .gaze import GazeOptions as GazeOptions
 from .gaze import Scene as Scene
 from .gaze import find_fixations as find_fixations
 from .gaze import read_gaze as read_gaze
+from .looks.evidence import LookEvidence as LookEvidence
+from .looks.evidence import LookFrontEnd as LookFrontEnd
+from .objects.photos import Photos as Photos
 from .objects.views import cropped as cropped
 from .settings import PerceptionSettings as PerceptionSettings
 from .settings import View as View

@@ -14,12 +14,14 @@ from .inputs.manifest import recordings_of as recordings_of
 from .inputs.recordings import find_recordings as find_recordings
 from .inputs.vocabulary import choose_vocabulary as choose_vocabulary
 from .inputs.vocabulary import drawn_words as drawn_words
+from .inputs.vocabulary import look_vocabulary as look_vocabulary
 from .inputs.vocabulary import with_codebook as with_codebook
 from .measuring.methods import methods_paragraph as methods_paragraph
 from .measuring.observations import Observations as Observations
 from .measuring.scarf import draw_scarf as draw_scarf
 from .measuring.tables import measures as measures
 from .models import Models as Models
+from .outputs.dwell import dwell_times as dwell_times
 from .outputs.explanation import explain as explain
 from .outputs.exports import export as export
 from .presets import PRESETS as PRESETS

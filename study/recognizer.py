@@ -31,7 +31,7 @@ from reasoning.looks import Look, looks_of
 from reasoning.search.annealing import Move
 from reasoning.timeline import Timeline
 from study.adapter import Adapter
-from study.inputs.vocabulary import choose_vocabulary
+from study.inputs.vocabulary import choose_vocabulary, look_vocabulary
 from study.interpreter import Interpreter
 from study.live import Stream
 from study.models import Models
@@ -46,6 +46,8 @@ class Recognizer:
     `photos` is a folder of example pictures, whose labels join the nouns.
     `models` says where the networks run. `front_end` puts your own detector in place of kgtool's, and `bond_types`
     and `moves` extend the reasoner. A notice lists the labels that the graph lacks.
+    With `looks_only`, nothing is prepared for actions until they are asked for, and with no `vocabulary` the nouns are
+    those of `look_vocabulary`.
     """
 
     def __init__(
@@ -61,6 +63,7 @@ class Recognizer:
         bond_types: Sequence[BondType] = (),
         moves: Sequence[Move] = (),
         seed: int = 0,
+        looks_only: bool = False,
     ) -> None:
         self.settings = PRESETS[settings] if isinstance(settings, str) else settings
         self.knowledge = knowledge or _default_knowledge()
@@ -68,15 +71,25 @@ class Recognizer:
         self.adapter = adapter if adapter is None or isinstance(adapter, Adapter) else Adapter.load(adapter)
         self.models = models or Models()
         self.photos = photos if photos is None or isinstance(photos, Photos) else Photos.read(photos)
+        if looks_only:
+            vocabulary = vocabulary or look_vocabulary(adapter=self.adapter, photos=self.photos)
         vocabulary = vocabulary or choose_vocabulary(adapter=self.adapter, events_model=self.models.events_model)
         self.vocabulary = self.photos.added_to(vocabulary) if self.photos else vocabulary
         self.seed = seed
         self._front_end = front_end
         self._bond_types = bond_types
         self._moves = moves
-        self.interpreter = self.interpreter_with(self.settings, self.adapter)
+        self.looks_only = looks_only
+        if not looks_only:
+            _ = self.interpreter  # So that a fault in the labels shows at once.
+
+    @cached_property
+    def interpreter(self) -> Interpreter:
+        """What turns evidence into actions. A notice lists the labels that the graph lacks."""
+        interpreter = self.interpreter_with(self.settings, self.adapter)
         verbs, nouns = self.vocabulary.lookups("verb"), self.vocabulary.lookups("noun")
         note_unknown(self.knowledge.index.limited_to(self.settings.knowledge.sources), verbs, nouns)
+        return interpreter
 
     def recognize(self, recording: Recording | StrPath, *, gaze: StrPath | None = None) -> Timeline:
         """The timeline of a video, an image or an event recording. `gaze` goes with a path, not with a `Recording`."""
@@ -178,6 +191,7 @@ class Recognizer:
             "bond_types": self._bond_types,
             "moves": self._moves,
             "seed": self.seed,
+            "looks_only": self.looks_only,
         }
 
     def replace(self, **changes: Any) -> Recognizer:

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from grounding.objects.photos import Photos
 from grounding.vocabulary import Vocabulary
 from kg.index.index import Index
-from kg.queries.word_lists import Words, domain_words, open_words
+from kg.queries.word_lists import Words, domain_words, household_words, open_words
+from kg.terms import label_key
 from kgtool_support.errors import KgtoolError
 from kgtool_support.files import StrPath
 from study.adapter import Adapter
@@ -39,6 +41,30 @@ def choose_vocabulary(
     """
     words = drawn or (labels_of(labelled, nouns_alone=True) if labelled else trained_words(adapter, events_model))
     return read_vocabulary(verbs, nouns, pairs=pairs, activities=activities, otherwise=words)
+
+
+def look_vocabulary(
+    nouns: StrPath | None = None,
+    *,
+    drawn: Words | None = None,
+    adapter: Adapter | None = None,
+    photos: Photos | None = None,
+) -> Vocabulary:
+    """A vocabulary for fixations, whose nouns come from the first of these that has any.
+
+    1. The file `nouns`.
+    2. The words `drawn` from the graph by `drawn_words`.
+    3. The labels that the adapter was trained with, and those of the photos.
+    4. The household graph.
+    """
+    trained_verbs, trained_nouns = trained_words(adapter, None) or ([], [])
+    spellings: dict[str, str] = {}
+    for noun in (*trained_nouns, *(adapter.look_answers if adapter else ()), *(photos.files if photos else ())):
+        spellings.setdefault(label_key(noun), noun)
+    own_nouns = [noun for noun in spellings.values() if noun]
+    household_verbs, household_nouns = household_words()
+    words = drawn or (trained_verbs or household_verbs, own_nouns or household_nouns)
+    return read_vocabulary(nouns=nouns, otherwise=words)
 
 
 def drawn_words(index: Index, *, domain: str | None = None, open_world: bool = False) -> Words | None:

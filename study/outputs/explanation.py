@@ -118,6 +118,10 @@ def explain(segment: Segment, *, rank: int = 1) -> Explanation:
 
 def stored_segment(ledger: Ledger, run: Run, number: int) -> Segment:
     """A run's segment by its number, counting from 1. A number that the run does not have raises `KgtoolError`."""
+    if not run.has_actions:
+        raise KgtoolError(
+            f"Run {run.id} has fixations and no segments, so nothing to explain. `kgtool infer` finds actions."
+        )
     if not 1 <= number <= run.segments:
         raise KgtoolError(f"Run {run.id} has {run.segments} segments, so there is no segment {number}.")
     return ledger.timeline(run.id, start=number - 1, count=1)[0]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from grounding.evidence import Recording
@@ -81,6 +82,8 @@ def run_batch(
     # Paths are left out, so that a study can be moved before its run is resumed.
     contents = [replace(source, path="", gaze=None) for source in stored]
     fingerprint = digest(provenance, contents, rows, tracks)
+    if recognizer.photos:
+        files = [*files, *chain.from_iterable(recognizer.photos.files.values())]
     provenance["files"] = [str(Path(file).absolute()) for file in files]
     provenance["file_hashes"] = [hash_if_readable(Path(file)) for file in files]
     provenance |= rebuilding_facts(recognizer)

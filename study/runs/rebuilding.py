@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from grounding.objects.photos import Photos
 from grounding.vocabulary import Meaning, Vocabulary
 from kg.knowledge import Knowledge
 from kgtool_support.errors import KgtoolError
@@ -24,6 +25,8 @@ def rebuilding_facts(recognizer: Recognizer) -> dict[str, Any]:
             "activities": dict(vocabulary.activities),
         },
         "adapter_folder": str(adapter.folder) if adapter and adapter.folder else None,
+        "photos_folder": str(recognizer.photos.folder) if recognizer.photos else None,
+        "looks_only": recognizer.looks_only,
         "events_model_folder": str(Path(events_model).absolute()) if events_model else None,
     }
 
@@ -54,12 +57,17 @@ def stored_settings(provenance: dict[str, Any]) -> Settings:
 
 
 def rebuilt_recognizer(
-    provenance: dict[str, Any], knowledge: Knowledge, *, adapter: StrPath | None = None, device: str = "auto"
+    provenance: dict[str, Any],
+    knowledge: Knowledge,
+    *,
+    adapter: StrPath | None = None,
+    photos: Photos | StrPath | None = None,
+    device: str = "auto",
 ) -> Recognizer:
-    """Return a recognizer with a run's vocabulary, settings, seed and trained models, and the given knowledge.
+    """Return a recognizer with a run's vocabulary, settings, seed, photos and trained models, and the given knowledge.
 
-    `adapter` takes the place of the run's own. Raises `KgtoolError` if the run used an adapter that is no longer where
-    it was, or parts that were written in Python.
+    `adapter` and `photos` take the place of the run's own. Its folder of photos is read as it is now. Raises
+    `KgtoolError` if the run used an adapter or photos that are no longer where they were, or parts written in Python.
     """
     if provenance["extensions"]:
         raise KgtoolError(f"The run was made in Python with {', '.join(provenance['extensions'])}.")
@@ -68,9 +76,18 @@ def rebuilt_recognizer(
         stored_settings(provenance),
         knowledge=knowledge,
         adapter=adapter or _own_adapter(provenance),
+        photos=photos or _own_photos(provenance),
         models=Models(device=device, events_model=provenance.get("events_model_folder")),
         seed=provenance["seed"],
+        looks_only=provenance.get("looks_only", False),
     )
+
+
+def _own_photos(provenance: dict[str, Any]) -> Photos | None:
+    folder = provenance.get("photos_folder")
+    if folder and not Path(folder).is_dir():
+        raise KgtoolError(f"The run's photos are no longer in {folder}. Name their folder with --photos.")
+    return Photos.read(folder, may_be_empty=True) if folder else None
 
 
 def _own_adapter(provenance: dict[str, Any]) -> Adapter | None:
