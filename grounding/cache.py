@@ -30,13 +30,18 @@ SIGNS_OF_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE
 """The last is what a missing table or column gives."""
 
 
+class NotCachedError(LookupError):
+    """Some rows are missing from a cache that may not compute them."""
+
+
 class EmbeddingCache:
     """The cache in a home folder, which several processes may share. `KGTOOL_CACHE_GB` sets its size."""
 
-    def __init__(self, home: Path, *, writable: bool = True) -> None:
+    def __init__(self, home: Path, *, writable: bool = True, computes: bool = True) -> None:
         self._home = home
         self._file = home / "cache" / "embeddings.sqlite"
         self._writable = writable
+        self._computes = computes
         try:
             self._limit_bytes = float(os.environ.get("KGTOOL_CACHE_GB", DEFAULT_LIMIT_GB)) * 1e9
         except ValueError:
@@ -45,6 +50,10 @@ class EmbeddingCache:
     def read_only(self) -> "EmbeddingCache":
         """The same cache, in which `put` does nothing."""
         return EmbeddingCache(self._home, writable=False)
+
+    def without_computing(self) -> "EmbeddingCache":
+        """The same cache, in which `rows` raises `NotCachedError` if it lacks any."""
+        return EmbeddingCache(self._home, writable=self._writable, computes=False)
 
     def get(self, keys: Sequence[str]) -> dict[str, np.ndarray]:
         """The arrays of those keys that the cache has whole."""
@@ -76,6 +85,8 @@ class EmbeddingCache:
         """
         matrices = self.get(keys)
         missing = {key: index for index, key in enumerate(keys) if key not in matrices}
+        if missing and not self._computes:
+            raise NotCachedError
         if missing:
             # New rows are kept in one buffer: small arrays that outlive a network's large ones fragment the heap.
             buffer, lengths = bytearray(), []

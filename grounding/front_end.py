@@ -16,6 +16,7 @@ from grounding.objects.encoder import ImageEncoder
 from grounding.objects.prompts import PromptScorer
 from grounding.observations import CLIPS_IN_FEATURES, Observations, Scenery, SeenMotions
 from grounding.settings import PerceptionSettings
+from grounding.summary import Summary, summary_key
 from grounding.video.footage import Footage, open_footage
 from kgtool_support.arrays import Floats, unit_rows
 from kgtool_support.errors import notices
@@ -94,7 +95,14 @@ class VideoFrontEnd:
             self._scorer = PromptScorer(self.encoder, query, self.settings)
         features = None if self.scenery is None else self._features(opened, observations, self.scenery)
         seen_motions = self._motions(opened, observations)
+        Summary.of(observations, seen_motions).store(self.encoder.cache, summary_key(recording, self.settings))
         return observations.evidence(self._scorer, self.scenery or Scenery(), seen_motions, features)
+
+    def summary(self, recording: Recording) -> Summary:
+        """What a search needs of a recording. `evidence` leaves the same in the cache."""
+        opened = self._opened(recording)
+        observations = self._observe(opened)
+        return Summary.of(observations, self._motions(opened, observations))
 
     def scenery_of(self, recordings: Sequence[Recording]) -> Scenery:
         """What is usual in some recordings of one place."""
