@@ -33,7 +33,7 @@ def verb_matches(index: Index, actions: Sequence[str], verbs: Sequence[str]) -> 
     unmatched = [
         verb for verb, label in enumerate(verbs) if not strengths[:, verb].any() and _is_new_word(index, label)
     ]
-    action_vectors = index.label_vectors(_infinitive(index, action) for action in distinct)
+    action_vectors = index.label_vectors(infinitive(index, action) for action in distinct)
     cosines = action_vectors @ index.label_vectors(verbs[verb] for verb in unmatched).T
     # Opposites are near each other too, so only the nearest action counts.
     is_nearest = cosines == cosines.max(axis=0, initial=MIN_COSINE)
@@ -66,12 +66,12 @@ def _wordings(index: Index, action: str) -> list[str]:
     """An action as a gerund. If no curated edge says what the phrase means, its first word stands for it too."""
     if not action:
         return []
-    term = index.find(to_term(_infinitive(index, action)))
+    term = index.find(to_term(infinitive(index, action)))
     is_settled = term is not None and index.is_curated(term)
     return [gerund(action)] if is_settled else [gerund(action), gerund(action.split()[0])]
 
 
-def _infinitive(index: Index, action: str) -> str:
+def infinitive(index: Index, action: str) -> str:
     """An action with its verb in the form that the graph knows best, or unchanged if the graph knows none."""
     verb, _, rest = action.partition(" ")
     terms = [term for term in map(index.find, infinitives(verb)) if term is not None]

@@ -241,6 +241,11 @@ class Ledger:
             times[recording].append((start_s, end_s))
         return times
 
+    def segment_labels(self, run_id: str) -> list[tuple[int, float, float, str, str | None]]:
+        """Return the recording's position, the start, the end, the verb and the noun of each segment. It is quick."""
+        columns = segments.c["recording", "start_s", "end_s", "verb", "noun"]
+        return [tuple(row) for row in self._database.rows(_segments_in_order(run_id).with_only_columns(*columns))]
+
     def segment_order(self, run_id: str) -> list[tuple[int, float, float]]:
         """Return the recording's position, the start and the end of each of a run's segments, in `timeline`'s order."""
         query = _segments_in_order(run_id).with_only_columns(segments.c.recording, segments.c.start_s, segments.c.end_s)
