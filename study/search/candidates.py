@@ -1,0 +1,94 @@
+"""The stretches that a search chooses among: a recording's segments, and the time between them in short pieces."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kgtool_support.arrays import Floats, Ints
+from study.coding.corrections import Corrections, Interval, Label, remnants
+from study.coding.corrections.stretches import uncovered
+
+PIECE_S = 5.0
+"""The longest piece of the time between segments: about as long as an action."""
+LONGEST_GUESS_S = 30.0
+"""A longer segment is searched in pieces too, since something that is seen briefly would be lost in its mean."""
+SHORTEST_GAP_S = 1.0
+NO_LABEL = Label()
+
+
+class Candidate(NamedTuple):
+    """A stretch with the label that it was guessed to have, or that a person `checked`."""
+
+    start_s: float
+    end_s: float
+    label: Label = NO_LABEL
+    checked: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """One recording's candidates as arrays. `label_numbers` index the list of labels that they were made with."""
+
+    starts_s: Floats
+    ends_s: Floats
+    label_numbers: Ints
+    checked: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, candidates: Sequence[Candidate], numbers: dict[Label, int]) -> Self:
+        """Return some candidates as arrays, and add any new label to `numbers`."""
+        return cls(
+            np.array([candidate.start_s for candidate in candidates], float),
+            np.array([candidate.end_s for candidate in candidates], float),
+            np.array([numbers.setdefault(candidate.label, len(numbers)) for candidate in candidates], int),
+            np.array([candidate.checked for candidate in candidates], bool),
+        )
+
+    def means(self, time_s: Floats, values: Floats, margin_s: float = 0.0) -> Floats:
+        """Return the mean of the moments' values in each stretch and its margins, or else the next moment's value."""
+        first = np.minimum(np.searchsorted(time_s, self.starts_s - margin_s), len(time_s) - 1)
+        stop = np.maximum(np.searchsorted(time_s, self.ends_s + margin_s, side="right"), first + 1)
+        sums = np.append(0, np.cumsum(values, dtype=float))
+        return (sums[stop] - sums[first]) / (stop - first)
+
+
+def candidates_of(guesses: Sequence[Candidate], corrections: Corrections, whole_s: float | None) -> list[Candidate]:
+    """Return what people labelled, and what they left of the guesses.
+
+    `whole_s` is the length of a recording that was searched for segments as a whole. Then the time between them is
+    added, and long guesses are cut up. It is None if the run was given the spans, which stay as they are.
+    """
+    labelled = [
+        Candidate(stretch.start_s, stretch.end_s, stretch.label, stretch.kind == "checked")
+        for stretch in corrections
+        if stretch.kind != "idle"
+    ]
+    if corrections:
+        guesses = [Candidate(*times, guess.label) for guess in guesses for times in remnants(guess, corrections)]
+    guesses = list(dict.fromkeys(guesses))
+    if whole_s is None:
+        return labelled + guesses
+    segments = sorted([*labelled, *guesses], key=lambda candidate: candidate.start_s)
+    gaps = [Candidate(*times) for times in uncovered(Interval(0.0, whole_s), segments)]
+    return [
+        *labelled,
+        *(piece for guess in guesses for piece in _pieces(guess, LONGEST_GUESS_S)),
+        *(piece for gap in gaps if not segments or _length_s(gap) >= SHORTEST_GAP_S for piece in _pieces(gap, PIECE_S)),
+    ]
+
+
+def _length_s(candidate: Candidate) -> float:
+    return candidate.end_s - candidate.start_s
+
+
+def _pieces(candidate: Candidate, longest_s: float) -> Iterator[Candidate]:
+    if _length_s(candidate) <= longest_s:
+        yield candidate
+        return
+    edges_s = np.linspace(candidate.start_s, candidate.end_s, math.ceil(_length_s(candidate) / longest_s) + 1)
+    yield from (Candidate(start_s, end_s, candidate.label) for start_s, end_s in pairwise(edges_s.tolist()))
