@@ -9,12 +9,12 @@ from typing import Annotated
 import typer
 from tqdm import tqdm
 
-from cli import coding, events, gaze, knowledge, measures, recognition, results, review, stores
+from cli import coding, events, gaze, knowledge, measures, recognition, results, review, search, stores
 from cli.options import GraphOption
 from kgtool_support.errors import KgtoolError, notices
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich")
-for job in (recognition, review, results, measures, gaze, coding, knowledge, stores):
+for job in (recognition, review, results, search, measures, gaze, coding, knowledge, stores):
     app.add_typer(job.app)
 app.add_typer(events.app, name="events", rich_help_panel=events.JOB)
 

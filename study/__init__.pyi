@@ -34,6 +34,7 @@ from .review.reviser import Reviser as Reviser
 from .runs.edit_history import checked_counts as checked_counts
 from .runs.edit_history import edit_history as edit_history
 from .runs.ledger import Ledger as Ledger
+from .search import Searcher as Searcher
 from .training.refinement import refine as refine
 from .training.refinement import smoothed_actions as smoothed_actions
 from .training.training import train as train
