@@ -52,6 +52,9 @@ def infer(
         Path | None,
         Option(help="In place of the inputs: a CSV of file, start_s and end_s. Each row gives one segment."),
     ] = None,
+    untrimmed: Annotated[
+        bool, Option("--untrimmed", help="Take only the recordings and their columns from --manifest, not its times.")
+    ] = False,
     with_looks: Annotated[
         bool, Option("--looks", help="Also say what each fixation is on, as `kgtool looks` does, in the same run.")
     ] = False,
@@ -68,9 +71,12 @@ def infer(
     Example:
       kgtool infer video.mp4 --gaze gaze.txt --verbs verbs.txt --nouns nouns.txt
     """
+    from study.inputs.manifest import untrimmed as without_spans
     from study.workspace import Workspace
 
     recordings, rows = named_recordings(inputs, gaze, manifest, gaze_flags)
+    if untrimmed:
+        recordings, rows = without_spans(recordings), []
     files = [*flags.files(), manifest] if manifest else flags.files()
     with Workspace(flags.graph) as workspace:
         recognizer = flags.recognizer(workspace.graph, adapter=adapter)
