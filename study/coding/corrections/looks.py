@@ -115,6 +115,8 @@ def coded_looks(
 
     Where several coders have checked a fixation, the one whose stretch comes first in `checked` stands.
     """
+    if not checked:  # Most of a large study has no answer yet, and matching takes longer than reading it.
+        return [CodedLook(guess, guess=guess) for guess in guesses]
     coders = coders or {}
     coded = []
     for guess, stretch in zip(guesses, matched(guesses, checked), strict=True):
