@@ -1,5 +1,7 @@
 """Fixations as part of a run."""
 
+import pytest
+
 from grounding import Recording
 from study import Recognizer, Workspace
 from tests.scripted import WORDS, ScriptedLooks
@@ -23,3 +25,23 @@ def test_a_run_has_the_tracks_that_were_asked_for(write):
     assert (both.timeline, both.looks) == (actions.timeline, looks.looks)
     assert (actions.looks, len(looks.timeline)) == ([], 0)
     assert [(run.has_actions, run.has_looks, run.failed) for run in runs] == [(1, 0, 1), (0, 1, 1), (1, 1, 1)]
+
+
+def test_an_interrupted_run_is_resumed_only_for_the_same_tracks(write, monkeypatch):
+    inputs, seen, look_evidence = recordings(write, "open jar", "cut bread"), [], ScriptedLooks.look_evidence
+
+    def interrupted_once(self, recording, vocabulary):
+        seen.append(recording.name)
+        if len(seen) == 2:
+            raise KeyboardInterrupt
+        return look_evidence(self, recording, vocabulary)
+
+    monkeypatch.setattr(ScriptedLooks, "look_evidence", interrupted_once)
+    with Workspace() as workspace:
+        with pytest.raises(KeyboardInterrupt):
+            workspace.looks(looking(), inputs)
+        (unfinished,) = workspace.ledger.runs()
+        assert workspace.infer(looking(), inputs).run != unfinished.id
+        result = workspace.looks(looking(), inputs)
+    assert (result.run, seen) == (unfinished.id, ["0.txt", "1.txt", "1.txt"])
+    assert [look.noun for look in result.looks] == ["jar", "jar", "bread", "bread"]
