@@ -24,6 +24,9 @@ VECTORS = "numberbatch"
 BULK_LAYERS = frozenset({"conceptnet", VECTORS})
 """The layers that are loaded from large files."""
 
+FIXATIONS_PER_SEGMENT = 20
+"""About how many fixations cost as much to store as one segment with its configurations and generators."""
+
 
 @dataclass(frozen=True)
 class State:
@@ -43,7 +46,7 @@ class State:
 
 @dataclass(frozen=True)
 class RunGraph:
-    """Some segments with their parts, as nodes by label and links by type.
+    """Some segments with their parts, or some fixations, as nodes by label and links by type.
 
     Besides its properties, a link has `start` and `end`, which hold the keys of the nodes that it joins.
     """
@@ -61,14 +64,13 @@ class RunGraph:
 
 @dataclass(frozen=True)
 class CodingGraph:
-    """The coding of the recording whose hash is `recording`. `run` is its newest run, or None if it has none."""
+    """The coding of the recording whose hash is `recording`. It is withdrawn with `run`, if it has one."""
 
     recording: str
     version: str
     run: str | None
-    subject: str | None
-    inferred: Collection[str]
-    """The ids of the run's own nodes that the coding holds unchanged."""
+    inferred: Mapping[str, str | None]
+    """The ids of the runs' own nodes that the coding holds unchanged, each with its subject."""
     further: Mapping[str, RunGraph]
     """Each of its other nodes with its parts, by id. The same id must always stand for the same content."""
 
@@ -86,6 +88,11 @@ class Store(ABC):
     """Names the graph in messages. Never holds a password."""
     segments_at_once: int
     """How many segments of a run to publish in one transaction."""
+
+    @property
+    def fixations_at_once(self) -> int:
+        """The same for fixations, which have no parts."""
+        return FIXATIONS_PER_SEGMENT * self.segments_at_once
 
     @abstractmethod
     def query(
@@ -247,7 +254,7 @@ class Store(ABC):
 
         Returns the ids of the further nodes that remain.
         """
-        subjects = {key: coding.subject for coding in codings for key in coding.inferred}
+        subjects = {key: subject for coding in codings for key, subject in coding.inferred.items()}
         further = {key for coding in codings for key in coding.further}
         text = (
             f"MATCH (n:{self._kgtool_label(label)}) WHERE n.recording IN $recordings AND n.kgtool "
@@ -266,7 +273,7 @@ class Store(ABC):
         return stored_further & further
 
     def _delete_with_parts(self, label: str, ids: list[str]) -> None:
-        path = f"(n0:{self._kgtool_label(label)})"
+        path = f"(n0:{self._kgtool_label(label)} {{id: key}})"
         paths = [path]
         for depth, kind in enumerate(CODED_NODES[label], 1):
             path += f"-[:`{kind}`]->(n{depth}:{self._kgtool_label(RUN_LINKS[kind].end)})"
@@ -274,7 +281,7 @@ class Store(ABC):
         for depth, path in reversed(list(enumerate(paths))):
             # A user may have linked a segment to other nodes too, but only the ids of its own parts start with its id.
             is_part = f"n{depth}.id STARTS WITH n0.id"
-            self._write(f"MATCH {path} WHERE n0.id IN $ids AND {is_part} DETACH DELETE n{depth}", {"ids": ids})
+            self._write(f"UNWIND $ids AS key MATCH {path} WHERE {is_part} DETACH DELETE n{depth}", {"ids": ids})
 
     def _delete_run(self, run_id: str) -> None:
         for label in RUN_NODES:

@@ -16,6 +16,7 @@ from kg.stores.embedded_queries import check_read_only, run_query
 from kg.stores.embedded_schema import property_types, update_tables
 from kg.stores.guard import failure, refusal
 from kg.stores.schema import KNOWLEDGE_LINKS, LINKS, NODES, RUN_SCHEMA
+from kg.stores.syntax import with_on_quoted
 from kgtool_support.files import locked
 
 if TYPE_CHECKING:
@@ -61,6 +62,7 @@ class EmbeddedStore(Store):
     ) -> tuple[list[str], list[list[Any]]]:
         if not self.file.exists():
             self.clear()  # This makes the empty tables.
+        text = with_on_quoted(text)  # Before the check, which must see the very text that is run.
         with self._file.opened(write=write) as connection:
             connection.set_query_timeout(max(1, round(timeout_s * 1000)))
             if not write:

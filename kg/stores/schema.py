@@ -41,6 +41,26 @@ RUN_NODES = {
         "inferred": "BOOL",
         "current": "BOOL",
     },
+    "Fixation": {
+        "id": "STRING",
+        "name": "STRING",
+        "file": "STRING",
+        "tracker_id": "INT64",
+        "start_s": "DOUBLE",
+        "end_s": "DOUBLE",
+        "x": "DOUBLE",
+        "y": "DOUBLE",
+        "noun": "STRING",
+        "confidence": "DOUBLE",
+        "unsure": "BOOL",
+        "run": "STRING",
+        "recording": "STRING",
+        "subject": "STRING",
+        "coder": "STRING",
+        "checked": "BOOL",
+        "inferred": "BOOL",
+        "current": "BOOL",
+    },
     "Configuration": {"id": "STRING", "name": "STRING", "energy": "DOUBLE", "run": "STRING"},
     "Generator": {"id": "STRING", "name": "STRING", "role": "STRING", "energy": "DOUBLE", "run": "STRING"},
     # Which version the graph has of a run, or of a recording's coding. It changes together with what it stands for.
@@ -64,10 +84,12 @@ RUN_LINKS = {
     "HAS_GENERATOR": LinkType("Configuration", "Generator", {}),
     "DENOTES": LinkType("Generator", "Concept", {}),
     "BOND": LinkType("Generator", "Generator", _BOND_PROPERTIES),
+    "HAS_FIXATION": LinkType("Run", "Fixation", {}),
+    "ON": LinkType("Fixation", "Concept", {}),
 }
 LINKS = KNOWLEDGE_LINKS | RUN_LINKS
 
-CODED_NODES = {"Segment": ("INTERPRETED_AS", "HAS_GENERATOR")}
+CODED_NODES = {"Segment": ("INTERPRETED_AS", "HAS_GENERATOR"), "Fixation": ()}
 """The nodes that make up a coding, each with the chain of links to the nodes that are its parts.
 
 They have the properties `recording`, `subject`, `inferred` and `current`.

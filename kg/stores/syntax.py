@@ -5,6 +5,7 @@ Safety rests on none of this. `kg.stores.guard` has the database parse the very 
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 TOKEN = re.compile(
     r"""
@@ -44,6 +45,17 @@ def split_options(query: str) -> tuple[str, str]:
     """
     statement = OPTIONS.sub("", query, count=1)
     return query.removesuffix(statement), statement
+
+
+def with_on_quoted(query: str) -> str:
+    """Return a query in which the link type `ON` is quoted. Ladybug reserves the word, and Neo4j does not.
+
+    >>> with_on_quoted("MERGE (f)-[:ON]->(c) ON CREATE SET c.name = ':ON'")
+    "MERGE (f)-[:`ON`]->(c) ON CREATE SET c.name = ':ON'"
+    """
+    pairs = pairwise(TOKEN.finditer(query))
+    link_types = {token.start() for before, token in pairs if token[0].upper() == "ON" and before[0] in (":", "|")}
+    return TOKEN.sub(lambda token: f"`{token[0]}`" if token.start() in link_types else token[0], query)
 
 
 def typed_headings(query: str, columns: list[str]) -> list[str]:

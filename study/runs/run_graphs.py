@@ -2,10 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from grounding.evidence import Role
-from kg.stores.base import CodingGraph, Properties, RunGraph
+from kg.stores.base import Properties, RunGraph
 from kgtool_support.files import digest
 from reasoning.configuration import Configuration, Generator
 from reasoning.timeline import Segment
@@ -16,6 +16,13 @@ from study.runs.ledger import Run, StoredRecording
 
 ConceptOf = Callable[[str, Literal["verb", "noun"]], str | None]
 """Gives the graph's term for a label, or None if it has none."""
+
+
+class CodedNodes(NamedTuple):
+    """One track of a recording's coding: the ids of the run's nodes that stand, and its further nodes by id."""
+
+    unchanged: list[str]
+    further: dict[str, RunGraph]
 
 
 def segment_id(run_id: str, number: int) -> str:
@@ -42,10 +49,10 @@ def run_graph(run: Run, segments: Iterable[tuple[int, Segment, StoredRecording]]
     return graph
 
 
-def coding_graph(
-    coding: CodedRecording, version: str, run_id: str | None, inferred: Mapping[str, Segment], concept_of: ConceptOf
-) -> CodingGraph:
-    """Return a recording's coding, given its newest run's segments of it by id.
+def coded_segment_nodes(
+    coding: CodedRecording, run_id: str | None, inferred: Mapping[str, Segment], concept_of: ConceptOf
+) -> CodedNodes:
+    """Return the segments of a recording's coding, given its newest run's segments of it by id.
 
     A segment that is not one of those has one configuration, and an id that follows from its content. So it keeps its
     node, and any links that users have made to it, until it changes or another run is the newest.
@@ -70,7 +77,7 @@ def coding_graph(
         key = f"{run_id or coding.source.identity}/{content}-{repeats[content]}"
         further[key] = RunGraph()
         _add_segment(further[key], node | {"id": key}, [configuration])
-    return CodingGraph(coding.source.identity, version, run_id, coding.subject or None, unchanged, further)
+    return CodedNodes(unchanged, further)
 
 
 def _guess_shown(segment: CodedSegment) -> Segment | None:

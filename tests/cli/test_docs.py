@@ -12,10 +12,10 @@ from typer.main import get_command
 from cli.main import app
 from docs.reference import reference
 from kg.sources import download
-from study import Workspace, find_recordings
+from study import Recognizer, Workspace, find_recordings
 from tests.builders import assertions, vectors
 from tests.conftest import EXAMPLES, ROOT
-from tests.scripted import scripted
+from tests.scripted import WORDS, ScriptedLooks
 
 
 def blocks(page, language):
@@ -80,7 +80,8 @@ def test_every_query_answers_on_both_stores(address, write):
     queries = blocks("docs/cypher.md", "cypher")
     with Workspace(address) as workspace:
         workspace.graph.add_knowledge(write("k.csv", blocks("docs/formats.md", "text")[1]))
-        workspace.infer(scripted(), find_recordings([write("a.rec", "take milk\ntake milk\nopen milk\nopen milk\n")]))
+        recordings = find_recordings([write("a.rec", "take milk\ntake milk\nopen milk\nopen milk\nopen jar\n")])
+        workspace.infer(Recognizer(WORDS, front_end=ScriptedLooks()), recordings, looks=True)
         assert [query for query in queries if not workspace.cypher(query)] == []
     assert len(queries) >= 12
 

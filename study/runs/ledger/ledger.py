@@ -258,9 +258,10 @@ class Ledger:
     def newest_recordings(self, track: Track | None = "actions") -> dict[str, RunRecording]:
         """Return each recording's first place in the newest finished run that has it, by its `identity`.
 
-        Only runs that looked for `track` count, or any run if that is None.
+        Only runs that looked for `track` count, or any run if that is None. For `looks`, they must have found some,
+        since a run may have had the recording without its gaze.
         """
-        has_track = {"actions": runs.c.has_actions, "looks": runs.c.has_looks, None: sa.true()}[track]
+        has_track = {"actions": runs.c.has_actions, "looks": recordings.c.fixations > 0, None: sa.true()}[track]
         query = (
             sa.select(runs.c.id, recordings.c.position, recordings.c.source)
             .join(recordings)

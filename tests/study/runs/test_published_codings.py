@@ -125,7 +125,7 @@ def downgrade(graph):
     if graph.is_embedded:
         statements = [
             *(f"ALTER TABLE Segment DROP {name}" for name in added),
-            "DROP TABLE KgtoolVersion",
+            *(f"DROP TABLE `{table}`" for table in ("KgtoolVersion", "ON", "HAS_FIXATION", "Fixation")),
             "CREATE NODE TABLE Note(id SERIAL PRIMARY KEY, text STRING)",
             "CREATE REL TABLE ABOUT(FROM Note TO Segment)",
             "ALTER TABLE Segment ADD checked STRING",
@@ -166,9 +166,9 @@ def test_an_embedded_graph_gains_any_new_table(write, monkeypatch):
         infer(workspace, write("a.rec", BREAKFAST))
         workspace.cypher("CREATE NODE TABLE Look(id INT64 PRIMARY KEY); CREATE (:Look {id: 7})", write=True)
         monkeypatch.setitem(schema.NODES, "Look", {"id": "STRING"})
-        monkeypatch.setitem(schema.LINKS, "ON", schema.LinkType("Look", "Concept", {}))
+        monkeypatch.setitem(schema.LINKS, "AT", schema.LinkType("Look", "Concept", {}))
         monkeypatch.setitem(schema.RUN_SCHEMA, "Look", ["id"])
-        assert workspace.cypher("MATCH (l:Look)-[:`ON`]->(:Concept) RETURN l") == []
+        assert workspace.cypher("MATCH (l:Look)-[:AT]->(:Concept) RETURN l") == []
         assert column(workspace, "MATCH (l:own_Look) RETURN l.id") == [7]
 
 
