@@ -45,12 +45,13 @@ class TierFlags:
     activity_tier: Annotated[str, tier_option("The tier of whole activities, written with the verb first.")] = (
         "activity"
     )
+    fixation_tier: Annotated[str, tier_option("The tier of fixations, each with what it is on.")] = "fixation"
 
     def tiers(self) -> "Tiers":
         """The same as the library takes it."""
         from study.coding.elan import Tiers
 
-        return Tiers(self.verb_tier, self.noun_tier, self.activity_tier)
+        return Tiers(self.verb_tier, self.noun_tier, self.activity_tier, fixation=self.fixation_tier)
 
 
 @app.command("import", rich_help_panel=JOB)

@@ -121,10 +121,14 @@ def export(
         ),
     ],
     out: Annotated[Path, output_option("The file to write; for eaf, vtt and mp4 of several recordings, a folder.")],
+    track: Annotated[
+        Literal["actions", "looks"] | None,
+        Option(help="Write only the actions, or only the fixations. Default: all that the run has; in csv, one table."),
+    ] = None,
     coder: CoderOption = None,
     guesses: Annotated[bool, Option("--guesses", help="Write the run as it was inferred, with no correction.")] = False,
     checked_only: Annotated[bool, Option("--checked-only", help="Leave out what nobody has checked.")] = False,
-    blank: Annotated[bool, Option("--blank", help="Leave the segments out of eaf or boris, for blind coding.")] = False,
+    blank: Annotated[bool, Option("--blank", help="Leave the labels out of eaf or boris, for blind coding.")] = False,
     study: StudyOption = None,
     force: Force = False,
 ) -> None:
@@ -132,7 +136,9 @@ def export(
 
     The coding is what people checked, with guesses in the time that nobody has reviewed.
 
-    Example: kgtool export last --to eaf --out coding.eaf
+    Examples:
+      kgtool export last --to eaf --out coding.eaf
+      kgtool export last --to csv --track looks --out fixations.csv
     """
     from study.outputs import exports
     from study.runs.ledger import Ledger
@@ -142,6 +148,7 @@ def export(
         run,
         to,
         out,
+        track=track,
         coder=coder,
         guesses=guesses,
         checked_only=checked_only,

@@ -1,4 +1,4 @@
-"""A coding is the list of labelled segments of one recording, whether a person or kgtool made it."""
+"""A coding is the labelled segments and fixations of one recording, whether a person or kgtool made it."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from kgtool_support.errors import KgtoolError
 from reasoning.timeline import Timeline
+from study.coding.look_entries import LookEntry
 
 
 @dataclass(frozen=True, order=True)
@@ -58,6 +59,8 @@ class Coding:
     """The file that it was read from."""
     stated_path: str = field(default="", compare=False)
     """The video's path as that file gives it, which is often one on the coder's machine."""
+    looks: tuple[LookEntry, ...] = ()
+    """Its fixations, in order of time."""
 
     @classmethod
     def of(cls, video: Path, timeline: Timeline, *, sha256: str | None = None) -> "Coding":
@@ -77,6 +80,11 @@ class Coding:
     def nouns(self) -> list[str]:
         """The nouns that its entries use, second objects included, each once."""
         return list(dict.fromkeys(noun for entry in self.entries for noun in (entry.noun, *entry.other_nouns) if noun))
+
+    @property
+    def nouns_looked_at(self) -> list[str]:
+        """The nouns that its fixations are on, each once."""
+        return list(dict.fromkeys(look.noun for look in self.looks if look.noun))
 
     def in_milliseconds(self) -> list[TimedEntry]:
         """Return the entries that have a label, with the times that ELAN and BORIS files hold.

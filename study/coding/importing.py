@@ -12,6 +12,7 @@ from kgtool_support.files import StrPath
 from study.coding.boris.events import NO_SUBJECT
 from study.coding.coding import Coding, Entry
 from study.coding.elan import Tiers
+from study.coding.look_entries import LookEntry
 from study.coding.reading import read_codings
 from study.coding.selection import Selection, Versions, by_video, listed, version_names
 from study.coding.videos import is_present
@@ -27,10 +28,11 @@ def import_rows(
     subject: str | None = None,
     reviewed: tuple[float, float] | None = None,
 ) -> list[ManifestRow]:
-    """Return a manifest row for each segment that is coded in a file or a folder, and that `selection` keeps.
+    """Return a manifest row for each segment and labelled fixation in a file or a folder that `selection` keeps.
 
     `reviewed` is the start and end, in seconds, of what a person has checked in each video; an infinite end means the
     end of the video. A guess of kgtool's that nobody changed gets no label unless it lies wholly within that time.
+    A fixation's row is `checked`, and has no verb. One with no label gets no row, which would pass for a segment's.
 
     `subject` is a regular expression. What it matches in a video's name or else its path, or its first group if it
     has one, is the subject. Without it, the subject is the one that the coding names.
@@ -40,12 +42,16 @@ def import_rows(
     """
     codings = (selection or Selection()).of(read_codings(path, tiers))
     rows = []
-    for video, versions in by_video(coding for coding in codings if coding.entries).items():
+    for video, versions in by_video(coding for coding in codings if coding.entries or coding.looks).items():
         of_video = _with_subjects(_with_coders(video, versions), subject)
         rows += _video_rows(video, of_video, reviewed)
+    if left_out := sum(len(coding.looks) for coding in codings) - sum(row.is_look for row in rows):
+        message = "%d fixations are unlabelled or unchanged guesses, and are left out. If you checked them, pass %s."
+        notices.warning(message, left_out, "--reviewed all")
     if not rows:
-        raise KgtoolError(f"{path}: the files hold no annotation.")
-    unlabelled = sum(not row.verb for row in rows)
+        cause = "no fixation has a person's label" if left_out else "the files hold no annotation"
+        raise KgtoolError(f"{path}: {cause}.")
+    unlabelled = sum(not row.verb and not row.is_look for row in rows)
     if unlabelled:
         notices.warning(
             "%d unchanged guesses of kgtool's are left unlabelled. If you checked them, pass --reviewed all.",
@@ -106,6 +112,13 @@ def _video_rows(video: Path, codings: list[Coding], reviewed: tuple[float, float
             if not entry.is_guess or _is_reviewed(entry, reviewed):
                 row = replace(row, verb=entry.verb, noun=entry.noun, other_nouns=entry.other_nouns)
             rows.append(row)
+        # That fixations were reviewed does not make the time between them idle.
+        row = replace(recording, subject=coding.subject, coder=coding.coder, reviewed=None, checked=True)
+        rows += [
+            replace(row, span=Span(look.start_s, look.end_s, look.point), noun=look.noun)
+            for look in coding.looks
+            if look.label and (not look.is_guess or _is_reviewed(look, reviewed))
+        ]
     return rows
 
 
@@ -121,7 +134,7 @@ def _gaze(video: Path) -> Path | None:
         return None
 
 
-def _is_reviewed(entry: Entry, reviewed: tuple[float, float] | None) -> bool:
+def _is_reviewed(entry: Entry | LookEntry, reviewed: tuple[float, float] | None) -> bool:
     if reviewed is None:
         return False
     start_s, end_s = reviewed
@@ -132,4 +145,4 @@ def _duration_s(video: Path, codings: list[Coding]) -> float:
     """Return the length of the video, or the end of the last entry if the video is missing."""
     if is_present(video):
         return open_footage(video).duration_s
-    return max(entry.end_s for coding in codings for entry in coding.entries)
+    return max((entry.end_s for coding in codings for entry in coding.entries), default=0.0)

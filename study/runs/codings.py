@@ -1,7 +1,7 @@
 """The codings of a stored run's recordings: people's corrections, laid over that run's guesses."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,9 @@ from study.coding.coding import Coding
 from study.coding.corrections import CodedSegment, Corrections, History, Interval, Stretch, coded_segments, combined
 from study.coding.corrections.idleness import idle_times
 from study.coding.corrections.looks import CodedLook, coded_looks
+from study.coding.look_entries import LookEntry
 from study.runs.ledger import Ledger, StoredRecording
+from study.runs.ledger.records import Track
 
 
 @dataclass(frozen=True)
@@ -42,15 +44,24 @@ class CodedRecording:
         """Return the time that is known to be idle, as `idle_times` says."""
         return idle_times(self.corrections, self.segments)
 
+    def limited_to(self, tracks: Collection[Track]) -> "CodedRecording":
+        """Return it without what it has on any other track."""
+        recording = self if "looks" in tracks else replace(self, looks=())
+        if "actions" in tracks:
+            return recording
+        return replace(recording, segments=[], corrections=Corrections(()), coders=())
+
     def to_coding(self) -> Coding:
         """Return it as ELAN and BORIS files hold it."""
+        coders = [*self.coders, *(look.coder for look in self.looks if look.coder)]
         return Coding(
             video=Path(self.source.path),
             entries=tuple(sorted(segment.to_entry() for segment in self.segments)),
             subject=self.subject,
-            coder=self.coders[0] if self.coders else "",
+            coder=coders[0] if coders else "",
             sha256=self.source.sha256,
-            is_inferred=not self.corrections,
+            is_inferred=not self.corrections and not any(look.checked for look in self.looks),
+            looks=tuple(sorted(LookEntry.of(look.look, is_guess=not look.checked) for look in self.looks)),
         )
 
 

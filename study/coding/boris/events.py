@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from study.coding.coding import Entry
+from study.coding.look_entries import LookEntry
 from study.inputs.codebook import split_activity
 
 NO_MODIFIER = "None"
@@ -14,6 +15,8 @@ NO_SUBJECT = "No focal subject"
 """What BORIS calls the subject of an event that has none."""
 CODER_VARIABLES = ("coder", "observer", "annotator", "rater")
 """BORIS has no field for the coder, so projects use an independent variable. These are its usual names."""
+FIXATION = "kgtool fixation"
+"""The behaviour that stands for a fixation, named so that no verb of a user's is taken for it."""
 GUESS_PREFIX = "kgtool guess: "
 """Starts the comment of each of kgtool's guesses, so that an import can tell what a person changed."""
 NOTE_START = r"\s*[-;,.:?!]+(\s|$)"
@@ -103,6 +106,17 @@ def event_of(entry: Entry, time_s: float, subject: str) -> Event:
     nouns = ",".join(as_modifier(noun) for noun in (entry.noun, *entry.other_nouns) if noun)
     comment = f"{GUESS_PREFIX}{behaviour} {nouns}".strip() if entry.is_guess else ""
     return Event(time_s, as_name(subject), behaviour, nouns or NO_MODIFIER, comment)
+
+
+def look_of(event: Event, start_s: float, end_s: float) -> LookEntry:
+    """Return the fixation that an event of the behaviour `FIXATION` starts."""
+    modifier = event.modifiers.split("|")[0].strip()
+    return LookEntry.noted(start_s, end_s, "" if modifier == NO_MODIFIER else as_label(modifier), event.comment)
+
+
+def event_of_look(look: LookEntry, time_s: float, subject: str) -> Event:
+    """Return the event that starts a fixation."""
+    return Event(time_s, as_name(subject), FIXATION, as_modifier(look.label) or NO_MODIFIER, look.note)
 
 
 def as_modifier(noun: str) -> str:

@@ -8,8 +8,18 @@ from typing import NamedTuple
 
 from grounding.video.footage import open_footage
 from kgtool_support.errors import KgtoolError, notices
-from study.coding.boris.events import NO_MODIFIER, NO_SUBJECT, Bout, ObservationError, as_label, entry_of
+from study.coding.boris.events import (
+    FIXATION,
+    NO_MODIFIER,
+    NO_SUBJECT,
+    Bout,
+    ObservationError,
+    as_label,
+    entry_of,
+    look_of,
+)
 from study.coding.coding import Coding, Entry
+from study.coding.look_entries import LookEntry
 from study.coding.videos import locate_video
 
 DECIMALS = 6
@@ -58,11 +68,15 @@ def codings_of(observation: Observation, file: Path) -> list[Coding]:
     placements = list(_placements(observation, file))
     subjects = dict.fromkeys(map(_subject, observation.bouts)) or {"": None}
     entries: dict[tuple[Path, str], list[Entry]] = {(video, name): [] for video, *_ in placements for name in subjects}
+    looks: dict[tuple[Path, str], list[LookEntry]] = {key: [] for key in entries}
     outside = []
     for bout in observation.bouts:
         pieces = _pieces(bout, placements)
         for video, start_s, end_s in pieces:
-            entries[video, _subject(bout)].append(entry_of(bout.start, start_s, end_s))
+            if bout.start.behaviour == FIXATION:
+                looks[video, _subject(bout)].append(look_of(bout.start, start_s, end_s))
+            else:
+                entries[video, _subject(bout)].append(entry_of(bout.start, start_s, end_s))
         if not pieces:
             outside.append(bout.start.time_s)
     _report_losses(observation, file, outside)
@@ -77,6 +91,7 @@ def codings_of(observation: Observation, file: Path) -> list[Coding]:
             observation=observation.name,
             file=file,
             stated_path=stated_paths[video],
+            looks=tuple(sorted(looks[video, subject])),
         )
         for (video, subject), found in entries.items()
     ]

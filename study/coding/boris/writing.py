@@ -2,15 +2,17 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from grounding.video.footage import open_footage
 from kgtool_support.errors import KgtoolError
-from study.coding.boris.events import CODER_VARIABLES, Event, as_modifier, as_name, event_of
+from study.coding.boris.events import CODER_VARIABLES, FIXATION, Event, as_modifier, as_name, event_of, event_of_look
 from study.coding.coding import Coding
+from study.coding.look_entries import NO_NOUN, looks_in_milliseconds
 
 PLAYERS = 8
 """An observation lists the files of each of BORIS's media players, used or not."""
@@ -19,12 +21,15 @@ MULTIPLE_SELECTION = 1
 """BORIS's numbers for the types of a set of modifiers."""
 CODER = CODER_VARIABLES[0]
 
+Coded = TypeVar("Coded")
+
 
 def write_boris(codings: Sequence[Coding], verbs: Sequence[str], nouns: Sequence[str], file: Path) -> None:
     """Write a project with one observation for each coding, `verbs` as its behaviours and `nouns` as their modifiers.
 
-    Labels that only the codings use are added. An observation is named after its video, with a number added where
-    videos share a name. Raises `KgtoolError` if a recording is no video, or if entries overlap or have no length.
+    Labels that only the codings use are added. Fixations are one more behaviour, with their notes as comments. An
+    observation is named after its video, with a number added where videos share a name.
+    Raises `KgtoolError` if a recording is no video, or if entries overlap or have no length.
     """
     now = datetime.now().isoformat(timespec="seconds")
     stems = Counter(coding.video.stem for coding in codings)
@@ -64,12 +69,16 @@ def _ethogram(codings: Sequence[Coding], verbs: Sequence[str], nouns: Sequence[s
     all_verbs = dict.fromkeys([*verbs, *(verb for coding in codings for verb in coding.verbs)])
     all_nouns = dict.fromkeys([*nouns, *(noun for coding in codings for noun in coding.nouns)])
     has_other_nouns = any(entry.other_nouns for coding in codings for entry in coding.entries)
-    modifiers = {
-        "name": "object",
-        "type": MULTIPLE_SELECTION if has_other_nouns else SINGLE_SELECTION,
-        "values": [as_modifier(noun) for noun in all_nouns if noun],
-    }
-    return _numbered(_behaviour(verb, modifiers) for verb in all_verbs)
+    modifiers = _modifiers(all_nouns, MULTIPLE_SELECTION if has_other_nouns else SINGLE_SELECTION)
+    behaviours = [_behaviour(verb, modifiers) for verb in all_verbs]
+    if any(coding.looks for coding in codings):
+        labels = dict.fromkeys([*all_nouns, *(noun for coding in codings for noun in coding.nouns_looked_at), NO_NOUN])
+        behaviours.append(_behaviour(FIXATION, _modifiers(labels, SINGLE_SELECTION)))
+    return _numbered(behaviours)
+
+
+def _modifiers(nouns: Iterable[str], selection: int) -> dict[str, Any]:
+    return {"name": "object", "type": selection, "values": [as_modifier(noun) for noun in nouns if noun]}
 
 
 def _behaviour(verb: str, modifiers: dict[str, Any]) -> dict[str, Any]:
@@ -116,9 +125,17 @@ def _observation(coding: Coding, date: str, variables: dict[str, str]) -> dict[s
 
 
 def _events(coding: Coding) -> list[Event]:
+    segments = _starts_and_stops(coding.in_milliseconds(), event_of, coding.subject)
+    fixations = _starts_and_stops(looks_in_milliseconds(coding.looks, coding.video), event_of_look, coding.subject)
+    return sorted(segments + fixations, key=attrgetter("time_s"))
+
+
+def _starts_and_stops(
+    timed: Iterable[tuple[int, int, Coded]], starting: Callable[[Coded, float, str], Event], subject: str
+) -> list[Event]:
     events: list[Event] = []
-    for start_ms, end_ms, entry in coding.in_milliseconds():
-        start = event_of(entry, start_ms / 1000, coding.subject)
+    for start_ms, end_ms, entry in timed:
+        start = starting(entry, start_ms / 1000, subject)
         stop = start._replace(time_s=end_ms / 1000, comment="")
         if events and events[-1] == start._replace(comment=""):
             # BORIS cannot stop and start one behaviour at the same instant, so the earlier one stops 1 ms sooner.

@@ -1,4 +1,4 @@
-"""ELAN annotation files (EAF 2.8), with the tiers `verb`, `noun` and `activity`."""
+"""ELAN annotation files (EAF 2.8), with the tiers `verb`, `noun`, `activity` and `fixation`."""
 
 from study.coding.elan.reading import read_elan
 from study.coding.elan.tiers import Tiers

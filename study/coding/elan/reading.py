@@ -12,6 +12,10 @@ from study.coding.elan.labels import Annotations, Label, Labels, labels_on
 from study.coding.elan.media import linked_video
 from study.coding.elan.tiers import CHECKED_PROPERTY, GUESSES_PROPERTY, Tiers, annotation_text
 from study.coding.elan.times import Interval, annotation_times
+from study.coding.look_entries import LookEntry
+
+MAIN_TIERS = ("verb", "activity", "fixation")
+"""A set of tiers holds a coding if it has one of these."""
 
 TierSet = dict[str, Element]
 """The tiers of one participant or annotator, by their fields in `Tiers`."""
@@ -22,7 +26,7 @@ def read_elan(file: Path, names: Tiers) -> list[Coding]:
 
     Each verb takes the noun that overlaps it most, and any others within it as second objects. An activity is read
     as a phrase that starts with the verb. Annotations with no text are ignored, and those with no time are left out
-    with a warning. Raises `KgtoolError` if the file is malformed, or has neither a verb tier nor an activity tier.
+    with a warning. Raises `KgtoolError` if the file is malformed, or has none of `MAIN_TIERS`.
     """
     try:
         root = parse(file).getroot()
@@ -40,12 +44,12 @@ def _tier_sets(file: Path, root: Element, names: Tiers) -> list[TierSet]:
         for role, name in asdict(names).items():
             if name.casefold() in (tier_id, stem):
                 sets[suffix][role] = tier
-    usable = [tiers for tiers in sets.values() if "verb" in tiers or "activity" in tiers]
+    usable = [tiers for tiers in sets.values() if any(role in tiers for role in MAIN_TIERS)]
     if not usable:
         listed = ", ".join(tier.attrib["TIER_ID"] for tier in root.iter("TIER")) or "none"
         raise KgtoolError(
-            f"{file}: it has no tier {names.verb!r} or {names.activity!r}. "
-            f"Pass --verb-tier or --activity-tier; its tiers: {listed}."
+            f"{file}: it has no tier {names.verb!r} or {names.activity!r}, nor {names.fixation!r}. "
+            f"Pass --verb-tier or --activity-tier, or --fixation-tier; its tiers: {listed}."
         )
     return usable
 
@@ -59,10 +63,10 @@ def _coding(file: Path, root: Element, tiers: TierSet, times: dict[str, Interval
 
     entries = []
     for interval, label in labels_on(annotations, guesses | checked, file).items():
-        start_s, end_s = (max(0, time_ms + link.origin_ms) / 1000 for time_ms in interval)
+        start_s, end_s = _in_seconds(interval, link.origin_ms)
         is_guess = guesses.get(interval) == label
         entries.append(Entry(start_s, end_s, label.verb, label.noun, is_guess, label.other_nouns))
-    main_tier = tiers["verb"] if "verb" in tiers else tiers["activity"]
+    main_tier = next(tiers[role] for role in MAIN_TIERS if role in tiers)
     coder = _stated(root, tiers, "ANNOTATOR")
     suffix = main_tier.attrib["TIER_ID"].partition("@")[2]
     return Coding(
@@ -73,7 +77,22 @@ def _coding(file: Path, root: Element, tiers: TierSet, times: dict[str, Interval
         observation=file.name,
         file=file,
         stated_path=link.stated_path,
+        looks=_looks(annotations.get("fixation", {}), annotations.get("fixation_note", {}), link.origin_ms),
     )
+
+
+def _looks(labels: Annotations, notes: Annotations, origin_ms: int) -> tuple[LookEntry, ...]:
+    """Return the fixations that have a label or a note."""
+    looks = []
+    for interval in sorted(labels | notes):
+        start_s, end_s = _in_seconds(interval, origin_ms)
+        looks.append(LookEntry.noted(start_s, end_s, labels.get(interval, ""), notes.get(interval, "")))
+    return tuple(looks)
+
+
+def _in_seconds(interval: Interval, origin_ms: int) -> list[float]:
+    """Return an annotation's start and end on its video's clock."""
+    return [max(0, time_ms + origin_ms) / 1000 for time_ms in interval]
 
 
 def _annotations(file: Path, tier: Element, times: dict[str, Interval]) -> Annotations:

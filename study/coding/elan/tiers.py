@@ -17,7 +17,7 @@ NOUN_SEPARATOR = ";"
 
 @dataclass(frozen=True)
 class Tiers:
-    """The names of the tiers that hold verbs, nouns, whole activities and second objects.
+    """The names of the tiers that hold verbs, nouns, whole activities, second objects, and fixations with their notes.
 
     Case is ignored when a file is read. As is usual in ELAN, `verb@P1` is the tier `verb` of one participant.
     """
@@ -26,6 +26,8 @@ class Tiers:
     noun: str = "noun"
     activity: str = "activity"
     other_nouns: str = "other_nouns"
+    fixation: str = "fixation"
+    fixation_note: str = "fixation_note"
 
 
 def annotation_text(label: str) -> str:

@@ -12,12 +12,15 @@ from kgtool_support.files import relative_path
 from study.coding.coding import Coding, Entry, TimedEntry
 from study.coding.elan.media import media_url
 from study.coding.elan.tiers import CHECKED_PROPERTY, GUESSES_PROPERTY, NOUN_SEPARATOR, Tiers
+from study.coding.look_entries import NO_NOUN, TimedLook, looks_in_milliseconds
 
 TIERS = Tiers()
 MAX_LISTED_PAIRS = 2000
 """With more verb-noun pairs than this, the activity tier's menu offers only the activities that the coding uses."""
 LANGUAGE = "und"
 """The ISO 639 code for an undetermined language."""
+ONE_TO_ONE = "Symbolic_Association"
+"""ELAN's constraint for a tier whose annotations each belong to one of its parent's, and move with it."""
 
 Vocabularies = dict[str, dict[str, str]]
 """For each tier, the id of each label in its controlled vocabulary, which is the menu that ELAN offers the coder."""
@@ -28,7 +31,8 @@ def write_elan(coding: Coding, verbs: Sequence[str], nouns: Sequence[str], file:
 
     Labels that only the coding uses are added. Second objects, if there are any, get a tier of free text. The link to
     the video is relative to `folder`, where the file will finally lie. Characters that XML cannot hold become spaces.
-    Raises `KgtoolError` if entries overlap or have no length.
+    Fixations get a tier of their own, with their notes on a child tier. With no `verbs` or entries, those are the only
+    tiers. Raises `KgtoolError` if entries overlap or have no length.
     """
     timed = coding.in_milliseconds()
     vocabularies = _vocabularies(coding, verbs, nouns)
@@ -38,8 +42,17 @@ def write_elan(coding: Coding, verbs: Sequence[str], nouns: Sequence[str], file:
     time_order = _add(root, "TIME_ORDER")
     tiers = {name: _add_tier(root, name, coding) for name in names}
     last_id = _add_annotations(tiers, time_order, timed, vocabularies)
+    if coding.looks:
+        notes = _add_tier(root, TIERS.fixation_note, coding, PARENT_REF=TIERS.fixation)
+        looks = looks_in_milliseconds(coding.looks, coding.video)
+        last_id = _add_looks(tiers[TIERS.fixation], notes, time_order, looks, vocabularies[TIERS.fixation], last_id)
     _add(header, "PROPERTY", str(last_id), NAME="lastUsedAnnotationId")
     _add_linguistic_types(root, names, vocabularies)
+    if coding.looks:
+        _add_note_type(root)
+    _add(root, "LANGUAGE", LANG_ID=LANGUAGE, LANG_LABEL=f"undetermined ({LANGUAGE})")
+    if coding.looks:
+        _add(root, "CONSTRAINT", STEREOTYPE=ONE_TO_ONE, DESCRIPTION="1-1 association with a parent annotation")
     _add_vocabularies(root, vocabularies)
     indent(root)
     ElementTree(root).write(file, "UTF-8", xml_declaration=True)
@@ -51,7 +64,10 @@ def _vocabularies(coding: Coding, verbs: Sequence[str], nouns: Sequence[str]) ->
     if len(verbs) * len(nouns) <= MAX_LISTED_PAIRS:
         activities = [f"{verb} {noun}".strip() for verb in verbs for noun in nouns]
     activities += sorted(entry.activity for entry in coding.entries if entry.verb)
-    labels_by_tier = {TIERS.verb: verbs, TIERS.noun: [noun for noun in nouns if noun], TIERS.activity: activities}
+    nouns = [noun for noun in nouns if noun]
+    labels_by_tier = {TIERS.verb: verbs, TIERS.noun: nouns, TIERS.activity: activities} if verbs else {}
+    if coding.looks:
+        labels_by_tier[TIERS.fixation] = [*nouns, *coding.nouns_looked_at, NO_NOUN]
 
     vocabularies = {}
     for tier, labels in labels_by_tier.items():
@@ -88,10 +104,10 @@ def _add_header(root: Element, video: Path, folder: Path, timed: Sequence[TimedE
     return header
 
 
-def _add_tier(root: Element, name: str, coding: Coding) -> Element:
+def _add_tier(root: Element, name: str, coding: Coding, **attributes: str) -> Element:
     people = {"PARTICIPANT": coding.subject, "ANNOTATOR": coding.coder}
     known = {role: person for role, person in people.items() if person}
-    return _add(root, "TIER", LINGUISTIC_TYPE_REF=name, TIER_ID=name, **known)
+    return _add(root, "TIER", LINGUISTIC_TYPE_REF=name, TIER_ID=name, **known, **attributes)
 
 
 def _add_annotations(
@@ -104,21 +120,41 @@ def _add_annotations(
         numbers = range(count + 1, count + 1 + len(texts))
         for number, (name, text) in zip(numbers, texts.items(), strict=True):
             choice = {"CVE_REF": vocabularies[name][text]} if name in vocabularies else {}
-            annotation = _add(
-                _add(tiers[name], "ANNOTATION"),
-                "ALIGNABLE_ANNOTATION",
-                ANNOTATION_ID=f"a{number}",
-                TIME_SLOT_REF1=f"ts{2 * number}",
-                TIME_SLOT_REF2=f"ts{2 * number + 1}",
-                **choice,
-            )
-            _add(annotation, "ANNOTATION_VALUE", text)
+            _add_aligned(tiers[name], number, text, **choice)
         # The slots are listed in order of time, so all of an entry's starts come before its ends.
         for side, time_ms in enumerate((start_ms, end_ms)):
             for number in numbers:
                 _add(time_order, "TIME_SLOT", TIME_SLOT_ID=f"ts{2 * number + side}", TIME_VALUE=str(time_ms))
         count += len(texts)
     return count
+
+
+def _add_looks(
+    tier: Element, notes: Element, time_order: Element, looks: Sequence[TimedLook], menu: dict[str, str], last_id: int
+) -> int:
+    """Add an annotation and its note for each fixation, numbered on from `last_id`, and return the last number."""
+    for start_ms, end_ms, entry in looks:
+        number, last_id = last_id + 1, last_id + 2
+        choice = {"CVE_REF": menu[entry.label]} if entry.label else {}
+        _add_aligned(tier, number, entry.label, **choice)
+        for side, time_ms in enumerate((start_ms, end_ms)):
+            _add(time_order, "TIME_SLOT", TIME_SLOT_ID=f"ts{2 * number + side}", TIME_VALUE=str(time_ms))
+        ids = {"ANNOTATION_ID": f"a{last_id}", "ANNOTATION_REF": f"a{number}"}
+        _add(_add(_add(notes, "ANNOTATION"), "REF_ANNOTATION", **ids), "ANNOTATION_VALUE", entry.note)
+    time_order[:] = sorted(time_order, key=lambda slot: int(slot.attrib["TIME_VALUE"]))
+    return last_id
+
+
+def _add_aligned(tier: Element, number: int, text: str, **attributes: str) -> None:
+    annotation = _add(
+        _add(tier, "ANNOTATION"),
+        "ALIGNABLE_ANNOTATION",
+        ANNOTATION_ID=f"a{number}",
+        TIME_SLOT_REF1=f"ts{2 * number}",
+        TIME_SLOT_REF2=f"ts{2 * number + 1}",
+        **attributes,
+    )
+    _add(annotation, "ANNOTATION_VALUE", text)
 
 
 def _texts(entry: Entry) -> dict[str, str]:
@@ -141,8 +177,18 @@ def _add_linguistic_types(root: Element, names: Sequence[str], vocabularies: Voc
         )
 
 
+def _add_note_type(root: Element) -> None:
+    _add(
+        root,
+        "LINGUISTIC_TYPE",
+        CONSTRAINTS=ONE_TO_ONE,
+        GRAPHIC_REFERENCES="false",
+        LINGUISTIC_TYPE_ID=TIERS.fixation_note,
+        TIME_ALIGNABLE="false",
+    )
+
+
 def _add_vocabularies(root: Element, vocabularies: Vocabularies) -> None:
-    _add(root, "LANGUAGE", LANG_ID=LANGUAGE, LANG_LABEL=f"undetermined ({LANGUAGE})")
     for tier, label_ids in vocabularies.items():
         vocabulary = _add(root, "CONTROLLED_VOCABULARY", CV_ID=tier)
         _add(vocabulary, "DESCRIPTION", LANG_REF=LANGUAGE)

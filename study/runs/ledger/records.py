@@ -31,6 +31,13 @@ class Run:
     has_looks: bool = False
     """Whether it looked for each track, whatever it found."""
 
+    @property
+    def tracks(self) -> tuple[Track, ...]:
+        """What it looked for."""
+        if self.has_actions and self.has_looks:
+            return ("actions", "looks")
+        return ("looks",) if self.has_looks else ("actions",)
+
 
 class StoredFile(NamedTuple):
     """A file's content, and the path that it had when a run read it."""
