@@ -8,9 +8,10 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from kgtool_support.tables import column_key, write_csv
+from kgtool_support.tables import write_csv
 from reasoning import looks, timeline
 from study.coding.corrections import CodedSegment
+from study.outputs.further_columns import further_cells, further_names
 from study.runs.codings import CodedRecording
 from study.runs.ledger import Ledger
 
@@ -48,10 +49,10 @@ def segment_rows(ledger: Ledger, run_id: str, recordings: Sequence[CodedRecordin
     for recording in recordings:
         own = ranks[recording.position]
         first_rank = min((queue[0] for queue in own.values()), default=ranked[-1][0] if ranked else 0)
-        rows = zip(recording.segments, recording.to_rows(), _ranks(recording.segments, own, first_rank), strict=True)
-        for segment, fields, rank in rows:
-            guess = segment.guess if segment.is_as_guessed else None
-            ranked.append((rank, TableRow(recording.position, fields, recording.source.columns, guess)))
+        rows = _table_rows(recording, recording.to_rows())
+        places = _ranks(recording.segments, own, first_rank)
+        for segment, row, rank in zip(recording.segments, rows, places, strict=True):
+            ranked.append((rank, row._replace(guess=segment.guess) if segment.is_as_guessed else row))
     return [row for _, row in sorted(ranked, key=itemgetter(0))]
 
 
@@ -62,10 +63,10 @@ def look_rows(ledger: Ledger, run_id: str, recordings: Sequence[CodedRecording])
         ranks[_identity(look)].append(rank)
     ranked, rank = [], 0
     for recording in recordings:
-        for coded, fields in zip(recording.looks, recording.look_rows(), strict=True):
+        for coded, row in zip(recording.looks, _table_rows(recording, recording.look_rows()), strict=True):
             if queue := ranks.get(_identity(coded.look)):
                 rank = queue.popleft()
-            ranked.append((rank, TableRow(recording.position, fields, recording.source.columns)))
+            ranked.append((rank, row))
     return [row for _, row in sorted(ranked, key=itemgetter(0))]
 
 
@@ -109,6 +110,11 @@ def write_json_table(
         json.dump({"run": run_id, **tables}, text, ensure_ascii=False)
 
 
+def _table_rows(recording: CodedRecording, records: Sequence[Fields]) -> list[TableRow]:
+    further = further_cells(recording.source, records)
+    return [TableRow(recording.position, fields, cells) for fields, cells in zip(records, further, strict=True)]
+
+
 def _write_csv(rows: Sequence[TableRow], records: Sequence[Fields], columns: Sequence[str], file: Path) -> None:
     with file.open("w", encoding="utf-8", newline="") as text:
         further = _further_names(rows, records).values()
@@ -125,18 +131,7 @@ def _with_further(rows: Sequence[TableRow], records: Sequence[Fields]) -> list[F
 
 
 def _further_names(rows: Sequence[TableRow], records: Sequence[Fields]) -> dict[str, str]:
-    """Name each further column by its heading, with `manifest_` before it if kgtool has a column of that name."""
-    headings = dict.fromkeys(heading for row in rows for heading in row.further)
-    own = set().union(*records)
-    taken = own | set(map(column_key, headings))
-    names = {}
-    for heading in headings:
-        name = heading
-        if column_key(heading) in own:
-            while column_key(name) in taken:
-                name = f"manifest_{name}"
-        names[heading] = name
-    return names
+    return further_names([row.further for row in rows], own=set().union(*records))
 
 
 def _identity(look: looks.Look) -> tuple[object, ...]:
