@@ -231,9 +231,9 @@ def _print_run(ledger: "Ledger", name: str, format: Format) -> None:
 
     run = ledger.run(name, any_state=True)
     facts = vars(run) | ledger.provenance(run.id)
-    counts = checked_counts(ledger)
+    counts = {"checked": checked_counts(ledger), "checked_fixations": checked_counts(ledger, "looks")}
     inputs: list[Record] = [
-        vars(source) | {"error": error, "checked": counts.get(source.sha256 or "", {})}
+        vars(source) | {"error": error} | {key: by_hash.get(source.sha256 or "", {}) for key, by_hash in counts.items()}
         for source, error in ledger.sources(run.id).values()
     ]
     if format == "json":
@@ -246,5 +246,5 @@ def _print_run(ledger: "Ledger", name: str, format: Format) -> None:
         print_record(facts, format)
         print()
         for row in inputs:
-            row["checked"] = ", ".join(f"{coder}: {count}" for coder, count in row["checked"].items())
-        print_rows(inputs, format, ("path", "gaze", "checked", "error"))
+            row |= {key: ", ".join(f"{coder}: {count}" for coder, count in row[key].items()) for key in counts}
+        print_rows(inputs, format, ("path", "gaze", *counts, "error"))

@@ -96,12 +96,11 @@ class Codings:
 
         They are in order of name, and each has the source that was noted with its corrections.
         """
-        newest, sources_of = self._ledger.newest_runs(), cache(self._ledger.sources)
+        # Which gaps are idle depends on the guessed actions, so a later run of looks alone does not hide those.
+        newest = self._ledger.newest_recordings(None) | self._ledger.newest_recordings("actions")
         codings = []
         for sha256, noted in sorted(self._corrected.items(), key=lambda item: (item[1].name, item[0])):
-            run_id, as_run = newest.get(sha256, (None, None))
-            in_run = sources_of(run_id) if run_id else {}
-            position = next((position for position, (source, _) in in_run.items() if source == as_run), 0)
+            run_id, position, _ = newest.get(sha256, (None, 0, None))
             codings.append(self.of(run_id, position, noted))
         _note_shared(codings)
         return codings

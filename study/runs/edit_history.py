@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from study.coding.corrections.history import Step
 from study.runs.codings import check_coder
 from study.runs.ledger import Ledger
+from study.runs.ledger.records import Track
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,13 @@ def edit_history(ledger: Ledger, run: str | None = None, *, coder: str | None = 
     ]
 
 
-def checked_counts(ledger: Ledger) -> dict[str, dict[str, int]]:
-    """Return how many segments each coder has checked, by the hash of each recording that has been edited."""
+def checked_counts(ledger: Ledger, track: Track = "actions") -> dict[str, dict[str, int]]:
+    """Return how many segments, or fixations, each coder has checked, by the hash of each edited recording."""
     return {
-        sha256: {coder: len(history.corrections.checked) for coder, history in histories.items() if history.corrections}
+        sha256: {
+            coder: len(history.looks if track == "looks" else history.corrections.checked)
+            for coder, history in histories.items()
+            if (history.looks if track == "looks" else history.corrections)
+        }
         for sha256, histories in ledger.edits.histories().items()
     }

@@ -46,6 +46,11 @@ class ManifestRow:
     """Its cells in the manifest's further columns, such as `condition`, by heading. Empty ones are left out."""
 
     @property
+    def is_fixation(self) -> bool:
+        """Whether it is a look that says nothing of the actions in its time. A noun alone may be a segment's."""
+        return self.is_look and bool(self.span.point or self.checked)
+
+    @property
     def gaze_overrides(self) -> dict[str, Any]:
         """The gaze options that this row sets, by field."""
         return {name: value for name, value in vars(self.gaze_options).items() if value is not None}
