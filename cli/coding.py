@@ -91,7 +91,9 @@ def import_coding(
 @expand_flags
 def correct(
     *,
-    manifest: Annotated[Path, Option(help="A CSV with a row for each segment: file, start_s, end_s, verb and noun.")],
+    manifest: Annotated[
+        Path, Option(help="A CSV of file, start_s, end_s, verb and noun. A fixation has gaze_x, gaze_y and no verb.")
+    ],
     coder: Annotated[
         str | None,
         Option(metavar="NAME", help="Whose corrections they are. Default: each row's coder, else your login name."),
@@ -103,7 +105,9 @@ def correct(
     """Store a manifest's labelled rows as corrections, as if they were made in `kgtool review`.
 
     Each row replaces what its coder had in its time. Loading a manifest again
-    changes nothing, and `review` can undo it, recording by recording.
+    changes nothing, and `review` can undo it, recording by recording. A row
+    with a noun and no verb is a fixation; with no noun either, it is on none
+    of the nouns if `checked` is true.
 
     Example: kgtool correct --manifest labels.csv --coder first
     """
@@ -112,7 +116,8 @@ def correct(
     from study.runs.ledger import Ledger
 
     results = storing.correct(Ledger(), read_manifest(manifest), coder=coder, gaze=gaze_flags.options(), study=study)
-    print_rows([vars(result) for result in results], format, ("file", "coder", "segments", "idle_s", "changed"))
+    columns = ("file", "coder", "segments", "idle_s", "changed", "fixations")
+    print_rows([vars(result) for result in results], format, columns)
 
 
 @app.command(rich_help_panel=JOB)
@@ -141,7 +146,15 @@ def agreement(
     a: CodingArgument,
     b: CodingArgument,
     tiers: TierFlags,
-    level: Annotated[Literal["activity", "verb", "noun"], Option(help="What must be the same.")] = "activity",
+    track: Annotated[
+        Literal["actions", "looks"] | None,
+        Option(
+            help="Compare the actions, or the fixations. Default: actions, unless only fixations are on both sides."
+        ),
+    ] = None,
+    level: Annotated[
+        Literal["activity", "verb", "noun"], Option(help="What must be the same in two actions.")
+    ] = "activity",
     guesses: Annotated[
         bool, Option("--guesses", help="Take a run as it was inferred, on a side that names no coder.")
     ] = False,
@@ -153,13 +166,17 @@ def agreement(
     coder_a: Annotated[str | None, selection_option("The coder whose work to use of A.")] = None,
     coder_b: Annotated[str | None, selection_option("The same for B.")] = None,
     wearer: Wearers = None,
+    by_code: Annotated[
+        bool, Option("--by-code", help="In csv, give a row for each code in place of each disagreement.")
+    ] = False,
     out: Annotated[Path | None, output_option("Write the confusion matrix, as .png, .svg or .pdf.")] = None,
     force: Force = False,
     format: FormatOption = "table",
 ) -> None:
     """Measure how far two codings agree (Cohen's kappa), and list where they differ.
 
-    Kappa is given over time and over segments. The reference is the coding
+    Kappa is given over time and over segments or fixations, with a 95%
+    confidence interval, and for each code. The reference is the coding
     that a person made, or A if both are. A missed segment is in the reference
     only, and an invented one in the other only. To compare two observations of
     a video in one BORIS project, name the project twice, and to compare two
@@ -169,6 +186,7 @@ def agreement(
       kgtool agreement coding.eaf last
       kgtool agreement last last --coder-a first --coder-b second
       kgtool agreement last last --coder-a first --guesses
+      kgtool agreement fixations.csv last --track looks
     """
     from kgtool_support.output_files import output_file
     from study.coding.selection import Selection
@@ -177,25 +195,30 @@ def agreement(
 
     wearers = tuple(wearer or ())
     selections = (Selection(observation_a, coder_a, wearers), Selection(observation_b, coder_b, wearers))
-    first, second = sides_named(a, b, tiers.tiers(), selections=selections, guesses=guesses)
-    result = comparison.agreement(first, second, level=level, by_name=by_name)
+    first, second = sides_named(a, b, tiers.tiers(), selections=selections, guesses=guesses, track=track)
+    result = comparison.agreement(first, second, track=track, level=level, by_name=by_name)
     if out:
         with output_file(out, force=force, inputs=(a, b)) as draft:
             result.draw(draft)
     name, coder = (a, coder_a) if result.reference == "a" else (b, coder_b)
-    _print_agreement(result, f"{name} ({coder})" if coder and a == b else name, format)
+    _print_agreement(result, f"{name} ({coder})" if coder and a == b else name, format, by_code=by_code)
 
 
-def _print_agreement(result: "Agreement", reference: str, format: Format) -> None:
-    summary = {name: value for name, value in vars(result).items() if name not in ("confusion", "disagreements")}
+def _print_agreement(result: "Agreement", reference: str, format: Format, *, by_code: bool) -> None:
+    tables = {"codes": result.codes, "disagreements": result.disagreements}
+    summary = {name: value for name, value in vars(result).items() if name not in ("confusion", *tables)}
     summary["reference"] = reference
     if format == "json":
-        print_json(summary | {"disagreements": result.disagreements})
+        print_json(summary | tables)
+    elif format == "csv" and by_code:
+        print_rows(result.codes, format)
     elif format == "csv":
         # A row for each disagreement, each with the summary; with none, the summary alone.
         print_rows([summary | disagreement for disagreement in result.disagreements] or [summary], format)
     else:
         print_record(summary, format)
+        print()
+        print_rows(result.codes, format, decimals={"precision": 2, "recall": 2})
         if result.disagreements:
             print()
             print_rows(result.disagreements, format, by_file=True)

@@ -17,7 +17,7 @@ WIDTH = 100
 GAP = "  "
 LONGEST_RULE = 60
 NESTED = (dict, list, tuple)
-TWO_DECIMALS = ("_s", "confidence", "energy", "affinity", "similarity", "kappa")
+TWO_DECIMALS = ("_s", "confidence", "energy", "affinity", "similarity", "kappa", "kappa_low", "kappa_high")
 """How the names of the columns end whose numbers a table gives to two decimals. Others get up to three."""
 
 

@@ -23,10 +23,10 @@ def confusion_matrix(confusion: Confusion) -> tuple[list[str | None], Ints]:
     return labels, np.array([[confusion[row, column] for column in labels] for row in labels])
 
 
-def draw_confusion(confusion: Confusion, kappa: float, file: Path, *, reference: str) -> None:
+def draw_confusion(confusion: Confusion, kappa: float, file: Path, *, reference: str, events: str) -> None:
     """Draw the counts of the commonest labels. `reference` is "a" for the rows' coding, or "b" for the columns'.
 
-    Raises `KgtoolError` unless `file` ends in .png, .svg or .pdf.
+    `events` names what is counted. Raises `KgtoolError` unless `file` ends in .png, .svg or .pdf.
     """
     from matplotlib.figure import Figure
 
@@ -46,7 +46,7 @@ def draw_confusion(confusion: Confusion, kappa: float, file: Path, *, reference:
     axes.set_xticks(range(len(names)), names, rotation=90, parse_math=False)
     axes.set_yticks(range(len(names)), names, parse_math=False)
     sides = {"a": "A", "b": "B"} | {reference: f"{reference.upper()} (reference)"}
-    axes.set(xlabel=sides["b"], ylabel=sides["a"], title=f"Segments (kappa {kappa:.2f}{remark})")
+    axes.set(xlabel=sides["b"], ylabel=sides["a"], title=f"{events.capitalize()} (kappa {kappa:.2f}{remark})")
     for row, column in np.argwhere(counts):
         colour = "white" if counts[row, column] > counts.max() / 2 else "black"
         axes.text(column, row, str(counts[row, column]), ha="center", va="center", color=colour)

@@ -129,9 +129,14 @@ def cohens_kappa(confusion: np.ndarray) -> float:
 
     If both sides only ever give one and the same label, they agree fully, and the result is 1. scikit-learn gives NaN.
     """
-    total = confusion.sum()
-    observed = np.trace(confusion) / total
-    by_chance = confusion.sum(axis=0) @ confusion.sum(axis=1) / total**2
+    return kappa_from_totals(np.trace(confusion), confusion.sum(axis=1), confusion.sum(axis=0))
+
+
+def kappa_from_totals(agreed: float, first_totals: np.ndarray, second_totals: np.ndarray) -> float:
+    """Return `cohens_kappa` from the sums of a matrix's diagonal, its rows and its columns."""
+    total = first_totals.sum()
+    observed = agreed / total
+    by_chance = (first_totals / total) @ (second_totals / total)
     if by_chance == 1:
         return 1.0
     return float((observed - by_chance) / (1 - by_chance))

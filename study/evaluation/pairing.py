@@ -170,10 +170,10 @@ def _by_subject(first: Sequence[Coding], second: Sequence[Coding]) -> list[Codin
     if len(first) == len(second) == 1:
         return [(first[0], second[0])]
     firsts, seconds = ({coding.subject: coding for coding in side} for side in (first, second))
-    named_subject_acts = any(coding.subject and coding.entries for coding in (*first, *second))
+    named_subject_acts = any(coding.subject and (coding.entries or coding.looks) for coding in (*first, *second))
     is_unclear = named_subject_acts and not any(firsts.keys() & seconds.keys())
     if len(firsts) < len(first) or len(seconds) < len(second) or is_unclear:
         subjects = listed(coding.subject or NO_SUBJECT for coding in max(first, second, key=len))
         raise KgtoolError(f"{first[0].video} has several subjects ({subjects}). Name the wearer with --wearer.")
-    empty = replace(first[0], entries=())
+    empty = replace(first[0], entries=(), looks=())
     return [(firsts.get(subject, empty), seconds.get(subject, empty)) for subject in firsts | seconds]
