@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,8 @@ from kgtool_support.bundles import bundle_digest
 from kgtool_support.errors import KgtoolError
 from kgtool_support.files import StrPath, digest
 from reasoning.energy.bonds import BondType
-from reasoning.looks import Look, looks_of
+from reasoning.look_reasoning import kinds_of_nouns, looks_of
+from reasoning.looks import Look
 from reasoning.search.annealing import Move
 from reasoning.timeline import Timeline
 from study.adapter import Adapter
@@ -129,7 +130,9 @@ class Recognizer:
     @cached_property
     def gaze_front_end(self) -> GazeFrontEnd:
         """The front end for what is looked at."""
-        return GazeFrontEnd(self.settings.perception, self.models.image_encoder(self.settings.perception))
+        perception = self.settings.perception
+        kinds_of = partial(kinds_of_nouns, self.knowledge.index.limited_to(self.settings.knowledge.sources))
+        return GazeFrontEnd(perception, self.models.image_encoder(perception), kinds_of, self.photos)
 
     def stream(self) -> Stream:
         """A new stream for live use, which takes one frame at a time."""

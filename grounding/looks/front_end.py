@@ -1,27 +1,51 @@
 """The front end that scores what lies under each fixation."""
 
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
 from grounding.evidence import Recording
-from grounding.frames import observe_frames
 from grounding.looks.evidence import LookEvidence
+from grounding.looks.examples import Examples
 from grounding.looks.fixations import fixations_of
-from grounding.objects.encoder import LOGIT_SCALE, ImageEncoder
-from grounding.objects.prompts import label_vectors
-from grounding.settings import PerceptionSettings, View
+from grounding.looks.prompts import LookScorer
+from grounding.looks.views import embed_fixations
+from grounding.objects.encoder import ImageEncoder
+from grounding.objects.hands import closeness
+from grounding.objects.photos import Photos
+from grounding.settings import PerceptionSettings
 from grounding.video.footage import open_footage
 from grounding.vocabulary import Vocabulary
-from kgtool_support.arrays import unit_rows
+from kgtool_support.arrays import Floats, unit_rows
+from kgtool_support.files import digest, file_digest
+
+PHOTO_POINTS = np.array([(0.5, 0.5), (0.3, 0.3), (0.7, 0.3), (0.3, 0.7), (0.7, 0.7)])
+PHOTO_DEVIATION = 0.2
+"""A photograph is also pooled around these points, since gaze rests on a part of a large object."""
+PHOTO_ALIKE = 0.7
+"""A photograph is taken in another light and from another side, so it counts from a lower cosine than a fixation."""
 
 
 class GazeFrontEnd:
-    """Looks closely at the place of each fixation in a video or an image."""
+    """Looks closely at the place of each fixation in a video or an image.
 
-    def __init__(self, settings: PerceptionSettings, encoder: ImageEncoder) -> None:
-        self._settings = replace(settings, views=(View(focus=0.025), View(crop=0.2)), hands=False)
+    `kinds_of` gives further words for each noun of a vocabulary, and `photos` show what some nouns look like.
+    """
+
+    def __init__(
+        self,
+        settings: PerceptionSettings,
+        encoder: ImageEncoder,
+        kinds_of: Callable[[Vocabulary], Sequence[Sequence[str]]],
+        photos: Photos | None = None,
+    ) -> None:
+        self._settings = settings
         self._encoder = encoder
+        self._kinds_of = kinds_of
+        self._photos = photos
+        self._scorer: tuple[Vocabulary, LookScorer] | None = None
 
     @property
     def identity(self) -> str:
@@ -32,14 +56,33 @@ class GazeFrontEnd:
         """What is seen at a recording's fixations. Raises `KgtoolError` if it has no gaze, or cannot be read."""
         footage = open_footage(recording.path)
         fixations, span = fixations_of(recording, footage)
-        nouns = label_vectors(self._encoder, vocabulary, "noun", self._settings.noun_prompts[:1])
-        vectors = np.zeros((len(fixations), nouns.shape[1]), np.float32)
-        if fixations:
-            times_s, points = np.array([f.middle_s for f in fixations]), np.array([(f.x, f.y) for f in fixations])
-            order = np.argsort(times_s, kind="stable")
-            blocks = np.arange(len(order)) // 8
-            rows = observe_frames(self._encoder, self._settings, footage, times_s[order], blocks, points[order])
-            vectors[order] = unit_rows(rows[:, : nouns.shape[1]].astype(np.float32))
-        background = self._encoder.texts([f"a photo of a {word}." for word in ("wall", "floor", "sky", "ground")])
-        none = (vectors @ background.T).max(axis=1, keepdims=True)
-        return LookEvidence(fixations, LOGIT_SCALE * np.hstack([vectors @ nouns.T, none]), vectors, span)
+        if not fixations:
+            return LookEvidence((), np.zeros((0, len(vocabulary.nouns) + 1)), np.zeros((0, 0)), span)
+        if self._scorer is None or self._scorer[0] is not vocabulary:
+            self._scorer = vocabulary, LookScorer(self._encoder, vocabulary, self._kinds_of(vocabulary))
+        examples = self._photo_examples
+        vectors = embed_fixations(self._encoder, footage, fixations, self._settings.gaze_tolerance)
+        scores, features = self._scorer[1].scores(vectors), unit_rows(vectors)
+        if examples:
+            scores += examples.odds(features, vocabulary.nouns, alike=PHOTO_ALIKE)
+        return LookEvidence(fixations, scores, features, span)
+
+    @cached_property
+    def _photo_examples(self) -> Examples | None:
+        if not self._photos or not self._photos.files:
+            return None
+        labels, files = zip(*((label, file) for label, own in self._photos.files.items() for file in own), strict=True)
+        keys = [digest("look photo", file_digest(file), self._encoder.identity) for file in files]
+        rows = self._encoder.cache.rows(keys, lambda missing: self._encode([files[number] for number in missing]))
+        return Examples(rows.astype(np.float32), np.repeat(labels, len(rows) // len(files)).tolist())
+
+    def _encode(self, files: Sequence[Path]) -> Iterator[Floats]:
+        """The same number of rows for each photograph."""
+        model = self._encoder.model
+        for file in files:
+            pictures = list(open_footage(file).pictures(np.zeros(1, np.int64)))
+            if model.has_patches:
+                patches = model.patches(pictures).expand(len(PHOTO_POINTS), -1, -1)
+                yield model.pooled(patches, closeness(PHOTO_POINTS, PHOTO_DEVIATION, patches.shape[1]))
+            else:
+                yield model.images(pictures)

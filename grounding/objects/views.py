@@ -67,9 +67,14 @@ def cropped(picture: Image.Image, point: Floats, view: View, scale: float = 1.0)
     side = _crop_side(view, min(picture.size), scale)
     if side is None:
         return picture
+    return picture.crop(square_around(picture, point, side))
+
+
+def square_around(picture: Image.Image, point: Floats, side: int) -> tuple[int, int, int, int]:
+    """The left, top, right and bottom of a square of `side` pixels that is as nearly centred on a point as fits."""
     corner = np.clip(point * picture.size - side / 2, 0, np.subtract(picture.size, side))
     left, top = corner.round().astype(int).tolist()
-    return picture.crop((left, top, left + side, top + side))
+    return left, top, left + side, top + side
 
 
 def _crop_side(view: View, short_side: int, scale: float) -> int | None:

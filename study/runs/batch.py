@@ -11,7 +11,8 @@ from grounding.video.footage import DecodingError
 from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath, check_writable, digest, locked
 from kgtool_support.progress import progress
-from reasoning.looks import Look, looks_of
+from reasoning.look_reasoning import looks_of
+from reasoning.looks import Look
 from reasoning.timeline import Timeline
 from study.recognizer import Recognizer
 from study.runs.ledger import Ledger, StoredRecording

@@ -7,7 +7,8 @@ import numpy as np
 
 from grounding.looks.evidence import LookEvidence
 from grounding.looks.examples import Examples, columns_of
-from reasoning.looks import Look, looks_of
+from reasoning.look_reasoning import looks_of
+from reasoning.looks import Look
 from study.coding.corrections import Stretch
 from study.coding.corrections.looks import matched
 from study.training.looks import sampled

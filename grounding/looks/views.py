@@ -1,0 +1,85 @@
+"""Embedding the place of a fixation, at three scales: the object, its surroundings, and the scene."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from math import hypot
+
+import numpy as np
+from PIL import Image
+
+from grounding.gaze import Fixation
+from grounding.objects.encoder import ImageEncoder
+from grounding.objects.hands import closeness
+from grounding.objects.views import square_around
+from grounding.video.footage import Footage
+from kgtool_support.arrays import Floats, Ints
+from kgtool_support.files import digest
+from kgtool_support.progress import progress, read_ahead
+
+OBJECT_RADIUS = 0.045
+"""The deviation of the weights around a point, as a fraction of the frame's shorter side, if the gaze is exact."""
+CROPS = (4.5, 11.0)
+"""The sides of the two squares around the point, in deviations."""
+UNPOOLED_CROPS = (4.5, 8.0)
+"""The same for a model that cannot pool around a point, and so sees all of a square alike."""
+BLOCK_FIXATIONS = 8
+"""Fixations are encoded and cached in fixed blocks, so an interrupted run resumes to exactly the same numbers."""
+
+
+def embed_fixations(encoder: ImageEncoder, footage: Footage, fixations: Sequence[Fixation], tolerance: float) -> Floats:
+    """For each of one or more fixations, the mean embedding of its views. `tolerance` widens them."""
+    deviation = hypot(OBJECT_RADIUS, tolerance)
+    frames = footage.frames_at(np.array([fixation.middle_s for fixation in fixations]))
+    order = np.argsort(frames, kind="stable")
+    frames, points = frames[order], np.array([(fixation.x, fixation.y) for fixation in fixations])[order]
+    blocks = np.split(np.arange(len(frames)), range(BLOCK_FIXATIONS, len(frames), BLOCK_FIXATIONS))
+    source = digest("looks", footage.identity, encoder.identity, deviation, CROPS, UNPOOLED_CROPS)
+    keys = [digest(source, frames[block].tolist(), points[block].tolist()) for block in blocks]
+
+    def encode(missing: list[int]) -> Iterator[Floats]:
+        return _encode_blocks(encoder, footage, frames, points, [blocks[number] for number in missing], deviation)
+
+    return encoder.cache.rows(keys, encode)[np.argsort(order)].astype(np.float32)
+
+
+def _encode_blocks(
+    encoder: ImageEncoder, footage: Footage, frames: Ints, points: Floats, blocks: list[Ints], deviation: float
+) -> Iterator[Floats]:
+    """Each block's rows. Frames keep all the resolution that the smallest square can use."""
+    wanted = np.concatenate(blocks)
+    pictures = footage.pictures(frames[wanted], round(encoder.model.side_px / min(1, CROPS[0] * deviation)))
+    batches = read_ahead(list(islice(pictures, len(block))) for block in blocks)
+    with progress(desc=footage.path.name, total=len(wanted), unit="fixation") as bar:
+        for block, batch in zip(blocks, batches, strict=True):
+            yield _embed(encoder, batch, frames[block], points[block], deviation).astype(np.float16)
+            bar.update(len(batch))
+
+
+def _embed(
+    encoder: ImageEncoder, pictures: Sequence[Image.Image], frames: Ints, points: Floats, deviation: float
+) -> Floats:
+    model = encoder.model
+    if not model.has_patches:
+        return np.mean([model.images(_squares(pictures, points, side * deviation)[0]) for side in UNPOOLED_CROPS], 0)
+
+    _, firsts, of_frame = np.unique(frames, return_index=True, return_inverse=True)
+    patches = model.patches([pictures[index] for index in firsts])[of_frame]
+    views = [model.pooled(patches, closeness(points, deviation, patches.shape[1]))]
+    for side in CROPS:
+        share = min(1, side * deviation)
+        squares, points_within = _squares(pictures, points, share)
+        views.append(
+            model.pooled(model.patches(squares), closeness(points_within, deviation / share, patches.shape[1]))
+        )
+    return np.mean(views, axis=0)
+
+
+def _squares(pictures: Sequence[Image.Image], points: Floats, share: float) -> tuple[list[Image.Image], Floats]:
+    """A square around each point, of a share of the shorter side, and where in its square each point lies."""
+    squares, points_within = [], []
+    for picture, point in zip(pictures, points, strict=True):
+        side = max(1, round(min(1, share) * min(picture.size)))
+        box = square_around(picture, point, side)
+        squares.append(picture.crop(box))
+        points_within.append((point * picture.size - box[:2]) / side)
+    return squares, np.array(points_within)
