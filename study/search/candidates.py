@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from kgtool_support.arrays import Floats, Ints
+from kgtool_support.arrays import Floats, Ints, ranges
 from study.coding.corrections import Corrections, Interval, Label, remnants
 from study.coding.corrections.stretches import uncovered
 
@@ -50,11 +50,22 @@ class Candidates:
         )
 
     def means(self, time_s: Floats, values: Floats, margin_s: float = 0.0) -> Floats:
-        """Return the mean of the moments' values in each stretch and its margins, or else the next moment's value."""
-        first = np.minimum(np.searchsorted(time_s, self.starts_s - margin_s), len(time_s) - 1)
-        stop = np.maximum(np.searchsorted(time_s, self.ends_s + margin_s, side="right"), first + 1)
+        """Return the mean of the moments' values in each stretch and its margins."""
+        first, stop = self._moments(time_s, margin_s)
         sums = np.append(0, np.cumsum(values, dtype=float))
         return (sums[stop] - sums[first]) / (stop - first)
+
+    def peaks(self, time_s: Floats, values: Floats) -> Floats:
+        """Return the highest of the moments' values in each stretch."""
+        stretches, moments = ranges(*self._moments(time_s, 0.0))
+        highest = np.full(len(self.starts_s), -np.inf)
+        np.maximum.at(highest, stretches, values[moments])
+        return highest
+
+    def _moments(self, time_s: Floats, margin_s: float) -> tuple[Ints, Ints]:
+        """Return the first of each stretch's moments, and the one past its last. One with none gets the next."""
+        first = np.minimum(np.searchsorted(time_s, self.starts_s - margin_s), len(time_s) - 1)
+        return first, np.maximum(np.searchsorted(time_s, self.ends_s + margin_s, side="right"), first + 1)
 
 
 def candidates_of(guesses: Sequence[Candidate], corrections: Corrections, whole_s: float | None) -> list[Candidate]:

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 
 import numpy as np
+from numpy.typing import NDArray
 
 from grounding.vocabulary import Vocabulary
 from kg.index.index import Index
 from kg.queries.verb_senses import infinitive, verb_matches
+from kg.sources import household
 from kg.terms import ARTICLES, PartOfSpeech, gerund, readings, singulars, to_term, wordings
 from kgtool_support.arrays import Floats
 from kgtool_support.errors import KgtoolError
@@ -16,14 +19,14 @@ from study.coding.corrections import Label
 
 MAX_PHRASE_CHARS = 200
 """The text encoders read no more than about this much."""
-SUBJECTS = frozenset({"person", "someone", "somebody", "wearer", "participant", "is"})
+SUBJECTS = frozenset({"is", "man", "participant", "person", "somebody", "someone", "wearer", "woman"})
 """The words that may come before a phrase's verb."""
 FILLERS = ARTICLES | {"and", "from", "in", "into", "of", "on", "onto", "some", "something", "to", "with"}
 """The words after a verb that name nothing."""
 PARTICLES = frozenset({"away", "back", "down", "in", "off", "on", "out", "over", "up"})
 """The words that end a phrasal verb."""
-LONGEST_VERB = 3
-"""In words, as in "get rid of"."""
+LONGEST_VERB = 2
+"""In words, as in "pick up"."""
 
 
 def checked_text(text: str) -> str:
@@ -60,14 +63,14 @@ class Wording:
 
     def parse(self, text: str) -> Phrase:
         """Split a phrase after its verb, if it starts with one. "Pour milk" and "someone pouring milk" are the same."""
-        words = " or ".join(wordings(text)).split()
-        while len(words) > 1 and words[0] in ARTICLES | SUBJECTS:
-            words = words[1:]
-        is_a_noun = " ".join(words) in self._nouns
-        for length in range(0 if is_a_noun else min(LONGEST_VERB, len(words)), 0, -1):
-            if verb := self._verb(words[:length], words[length:]):
-                return Phrase(verb, " ".join(words[length:]))
-        return Phrase("", " ".join(words))
+        given = " or ".join(wordings(text)).split()
+        whole = " ".join(dropwhile(ARTICLES.__contains__, given)) or text
+        words = list(dropwhile((ARTICLES | SUBJECTS).__contains__, given))
+        if whole not in self._nouns:
+            for length in range(min(LONGEST_VERB, len(words)), 0, -1):
+                if verb := self._verb(words[:length], words[length:]):
+                    return Phrase(verb, " ".join(words[length:]))
+        return Phrase("", whole)
 
     def action_matches(self, phrase: Phrase, actions: Sequence[str]) -> Floats:
         """Return how far each action, in any form, is an instance of the phrase's verb, from 0 to 1."""
@@ -92,7 +95,7 @@ class Wording:
             shares.append(sum(not own.isdisjoint(forms) for forms in wanted) / max(len(wanted), 1))
         return np.array(shares)
 
-    def whole_matches(self, phrase: Phrase, labels: Sequence[Label]) -> Floats:
+    def whole_matches(self, phrase: Phrase, labels: Sequence[Label]) -> NDArray[np.bool_]:
         """Return whether each label says all that the phrase says."""
         has_verb = (self.verb_matches(phrase, labels) == 1) | (not phrase.verb)
         has_nouns = (self.noun_matches(phrase, labels) == 1) | (not _content_words(phrase.rest))
@@ -108,10 +111,13 @@ class Wording:
         for form in (first, *singulars(first)):  # "Pours" is spelt like a plural.
             if verb := self._verbs.get(gerund(" ".join([form, *words[1:]]))):
                 return verb
+        if first in FILLERS:
+            return ""
         verb = infinitive(self._index, as_given)
         if len(words) > 1:
             return verb if words[-1] in PARTICLES and self._is_curated(verb) else ""
-        if after and self._is_curated(" ".join([first, *after])):  # As "chopping board" is.
+        is_a_thing = bool(after) and after[0] not in ARTICLES and self._is_curated(" ".join([first, *after]))
+        if is_a_thing:  # As "chopping board" is.
             return ""
         is_gerund = verb != as_given
         has_object = bool(after) and (after[0] in ARTICLES or (first not in self._nouns and self._is_action(first)))
@@ -122,8 +128,8 @@ class Wording:
         return term is not None and self._index.is_curated(term)
 
     def _is_action(self, word: str) -> bool:
-        """Return whether the graph knows a word as a synonym or a manner of one of the run's verbs."""
-        return bool(verb_matches(self._index, list(self._verbs), [word]).any())
+        """Return whether the household graph has a word as an action, or it means one of the run's verbs."""
+        return word in household.verbs() or bool(verb_matches(self._index, list(self._verbs), [word]).any())
 
     def _readings(self, part: PartOfSpeech, label: str) -> list[str]:
         return wordings(self._lookups[part].get(label, label))

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from grounding.objects.encoder import ImageEncoder
-from grounding.objects.prompts import OTHER_THINGS, doing
+from grounding.objects.prompts import doing
 from grounding.settings import PerceptionSettings
 from grounding.summary import Summary
 from kgtool_support.arrays import MIN_LENGTH, Floats
@@ -19,14 +19,14 @@ from study.coding.corrections import Label
 from study.search.candidates import Candidates
 from study.search.phrase import Phrase, Wording
 
-MOTION_WEIGHT = 1.0
 VERB_WEIGHT = 2.0
 NOUN_WEIGHT = 0.5
 """What a label's verb and its noun count for. Guessed nouns are often wrong, and add little to what is seen."""
 CHECKED_LEAD = 100.0
 """Puts the stretches that a person gave the very label before all others."""
 CONTEXT_S = 4.0
-"""An action's object is seen for about this long before and after it too, and is often hidden by the hand during it."""
+CONTEXT_SHARE = 0.7
+"""A hand often hides the object of its action, so this share of what is seen takes in so long before and after it."""
 LENGTH_EXPONENT = 0.15
 """A mean over more time is less likely to be high by chance, so it is scaled by its seconds to this power."""
 LEAST_MOTION = 1e-4
@@ -66,20 +66,20 @@ class Scores:
         by_label = np.where(candidates.checked, self.checked[numbers], self.guessed[numbers])
         if position not in self.summaries:
             return np.where(by_label > 0, by_label, -np.inf)
-        time_s = self.summaries[position].time_s
-        by_features = candidates.means(time_s, self.seen[position], CONTEXT_S)
-        if position in self.motion:
-            by_features += MOTION_WEIGHT * candidates.means(time_s, self.motion[position])
+        time_s, seen = self.summaries[position].time_s, self.seen[position]
+        by_features = CONTEXT_SHARE * candidates.means(time_s, seen, CONTEXT_S)
+        by_features += (1 - CONTEXT_SHARE) * candidates.means(time_s, seen)
+        if (motion := self.motion.get(position)) is not None:
+            # A guess often spans several actions, of which the one that is sought shows only as a peak.
+            by_features += (candidates.means(time_s, motion) + candidates.peaks(time_s, motion)) / 2
         return by_label + by_features * np.maximum(candidates.ends_s - candidates.starts_s, 1) ** LENGTH_EXPONENT
 
 
 def phrase_direction(phrase: Phrase, encoder: ImageEncoder, settings: PerceptionSettings) -> Floats:
-    """Return a phrase's embedding, less that of things in general, which any clear picture matches."""
+    """Return a phrase's embedding, in the run's own prompt for an activity or for a thing."""
     if phrase.verb:
-        (own,) = encoder.texts([settings.pair_prompt.format(doing(phrase.verb), phrase.rest or "something")])
-    else:
-        (own,) = encoder.prompts(settings.noun_prompts, [[phrase.rest]])
-    return own - encoder.prompts(settings.noun_prompts, [[thing] for thing in OTHER_THINGS]).mean(axis=0)
+        return encoder.texts([settings.pair_prompt.format(doing(phrase.verb), phrase.rest or "something")])[0]
+    return encoder.prompts(settings.noun_prompts, [[phrase.rest]])[0]
 
 
 def _motion_scores(phrase: Phrase, wording: Wording, summaries: Mapping[int, Summary]) -> dict[int, Floats]:

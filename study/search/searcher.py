@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
 from grounding.summary import Summary
 from kg.graph import KnowledgeGraph
+from kgtool_support.arrays import Floats
 from kgtool_support.errors import KgtoolError
 from kgtool_support.files import StrPath
 from study.coding.corrections import CodedSegment, Label, overlaps
@@ -99,8 +100,13 @@ class Searcher:
     def rows(self, matches: Sequence[Match]) -> list[dict[str, Any]]:
         """Return a row of `COLUMNS` for each match, with the label of the coding's segment that fills most of it."""
         codings = Codings(self._ledger, coder=self._coder)
-        positions = {match.position for match in matches}
-        segments = {at: codings.of(self.run.id, at, self._sources[at]).segments for at in positions}
+        revised = {position for position, _ in self._ledger.revisions.times(self.run.id)}
+        segments: dict[int, Sequence[CodedSegment | Candidate]] = {}
+        for position in {match.position for match in matches}:
+            if position in revised:
+                segments[position] = codings.of(self.run.id, position, self._sources[position]).segments
+            else:  # The same labels, without the second or so that an hour's reasons take to read.
+                segments[position] = self._stretches(codings, position, whole_s=None)
         return [_row(rank, match, segments[match.position]) for rank, match in enumerate(matches, 1)]
 
     def _scores(self, text: str) -> Scores:
@@ -109,7 +115,7 @@ class Searcher:
         direction = phrase_direction(phrase, encoder, self._settings) if summaries else np.empty(0)
         return Scores.of(phrase, self._wording, list(self._label_numbers), summaries, direction)
 
-    def _best(self, position: int, scores: np.ndarray, limit: int) -> list[Match]:
+    def _best(self, position: int, scores: Floats, limit: int) -> list[Match]:
         candidates, name = self._candidates[position], self._sources[position].name
         return [
             Match(position, name, float(candidates.starts_s[best]), float(candidates.ends_s[best]), float(scores[best]))
@@ -127,17 +133,20 @@ class Searcher:
         codings = Codings(self._ledger, coder=self._coder)
         for position in stale:
             source, summary = self._sources[position], self._summaries.get(position)
-            corrections = codings.of(None, position, source).corrections
             whole_s = float(summary.time_s[-1]) if summary and not source.spans else None
-            candidates = candidates_of(self._guesses.get(position, []), corrections, whole_s)
-            self._candidates[position] = Candidates.of(candidates, self._label_numbers)
+            self._candidates[position] = Candidates.of(self._stretches(codings, position, whole_s), self._label_numbers)
         self._edit_counts = counts
+
+    def _stretches(self, codings: Codings, position: int, whole_s: float | None) -> list[Candidate]:
+        corrections = codings.of(None, position, self._sources[position]).corrections
+        return candidates_of(self._guesses.get(position, []), corrections, whole_s)
 
     @cached_property
     def _guesses(self) -> dict[int, list[Candidate]]:
         guesses: dict[int, list[Candidate]] = {}
+        label_of = cache(Label)
         for position, start_s, end_s, verb, noun in self._ledger.segment_labels(self.run.id):
-            guesses.setdefault(position, []).append(Candidate(start_s, end_s, Label(verb, noun or "")))
+            guesses.setdefault(position, []).append(Candidate(start_s, end_s, label_of(verb, noun or "")))
         return guesses
 
     @property
@@ -157,11 +166,11 @@ class Searcher:
             return Wording(graph.knowledge().index, stored_vocabulary(self._provenance))
 
 
-def _row(rank: int, match: Match, segments: Sequence[CodedSegment]) -> dict[str, Any]:
+def _row(rank: int, match: Match, segments: Sequence[CodedSegment | Candidate]) -> dict[str, Any]:
     segment = max(
         (segment for segment in segments if overlaps(segment, match)),
         key=lambda segment: min(segment.end_s, match.end_s) - max(segment.start_s, match.start_s),
-        default=CodedSegment(match.start_s, match.end_s, Label()),
+        default=Candidate(match.start_s, match.end_s),
     )
     label = (segment.label.verb or None, segment.label.noun or None, segment.checked)
     return dict(zip(COLUMNS, (rank, match.file, match.start_s, match.end_s, match.score, *label), strict=True))
