@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option, Typer
 
+from cli.looks import NONE_SHOWN
 from cli.options import CoderOption, Force, FormatOption, RunArgument, output_option
 from cli.output import Format, print_record, print_rows
 from cli.results import JOB
@@ -111,7 +112,7 @@ def _print_measures(measured: "Measures", format: Format) -> None:
     """Print a table. For people, none of the nouns is spelled out, and a `subject` that is empty is left out."""
     rows, columns = measured.rows, measured.columns
     if format == "table":
-        rows = [row | {name: row[name] or "(none)" for name in NOUN_COLUMNS if name in row} for row in rows]
+        rows = [row | {name: row[name] or NONE_SHOWN for name in NOUN_COLUMNS if name in row} for row in rows]
         if not any(row["subject"] for row in rows):
             columns = tuple(name for name in columns if name != "subject")
     print_rows(rows, format, columns, by_file=True)

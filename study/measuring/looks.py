@@ -73,7 +73,7 @@ def dwells(recording: Events, window: Window, nouns: Sequence[str]) -> Iterator[
 
 
 def transitions(recording: Events, window: Window, nouns: Sequence[str]) -> Iterator[Transition]:
-    """Yield the transitions that occur, in the order of `nouns`. None leads to itself, or over a gap in the gaze."""
+    """Yield the transitions that occur, in the order of `nouns`. A gap in the gaze is no transition."""
     fixations = recording.during(window.start_s, window.end_s)
     are_checked: defaultdict[tuple[str | None, str | None], list[bool]] = defaultdict(list)
     leaving: Counter[str | None] = Counter()

@@ -26,6 +26,8 @@ def methods_paragraph(ledger: Ledger, observations: Observations) -> str:
             if has_track(ledger.run(run_id, any_state=True), track):
                 sentences += _run_sentences(track, ledger.provenance(run_id), own, is_all=len(own) == len(recordings))
         sentences += _checking_sentences(track, [recording for recording in recordings if track in recording.runs])
+        if _was_revised(ledger, observations, track):
+            sentences.append("Guesses were revised by learning from those corrections.")
     return " ".join(sentences)
 
 
@@ -110,6 +112,13 @@ def _checking_sentences(track: Track, recordings: Sequence[Observation]) -> Iter
         yield f"{whole}, {checked:,} ({checked / len(events):.1%}) were checked, by {_counted(len(coders), 'coder')}."
     else:
         yield f"{whole}, none was checked by a person."
+
+
+def _was_revised(ledger: Ledger, observations: Observations, track: Track) -> bool:
+    """Whether a review has guessed a track again, after the corrections of a coder whose work is measured."""
+    revisions = ledger.look_revisions if track == "looks" else ledger.revisions
+    coders = {coder for one in observations.recordings if track in one.runs for coder in coders_of(one, track)}
+    return any(coder in coders for run_id in observations.runs_of(track) for _, coder in revisions.times(run_id))
 
 
 def _counted(count: int, thing: str) -> str:

@@ -1,4 +1,4 @@
-"""A scarf plot: a row for each recording or window, with a colour for what is looked at at each time."""
+"""A scarf plot: a row for each recording or window, with a colour for what is looked at over time."""
 
 from __future__ import annotations
 
@@ -33,12 +33,12 @@ LEGEND_ROW_INCHES = 0.25
 MAX_ROWS = 400
 DPI = 150
 MAX_LABEL_CHARS = 44
-MARK_HEIGHT = 0.12
+MARK_HEIGHT = 0.1
 """Of the black line under what was checked, as a share of a band. The bar above it has `BAR_HEIGHT`."""
-BAR_HEIGHT = 0.72
+BAR_HEIGHT = 0.68
 ROW_GAP = 0.35
 TEXT_POINTS = 7
-CHARS_ACROSS = 130
+CHARS_ACROSS = 160
 """About how many letters of `TEXT_POINTS` fit along the time axis."""
 
 
@@ -105,7 +105,8 @@ def _row(recording: Observation, window: Window) -> Row:
         for track in recording.runs
     }
     end_s = max(events.end_s for events in tracks.values()) if window.is_whole else window.end_s
-    facts = [window.subject or recording.subject, *window.columns.values()]
+    facts = [window.subject or recording.subject]
+    facts += [f"{heading} {value}" if value[0].isdigit() else value for heading, value in window.columns.items()]
     if not window.is_whole:
         facts.append(f"{window.start_s:g} to {window.end_s:g} s")
     file = recording.file if len(recording.file) <= MAX_LABEL_CHARS else f"…{recording.file[1 - MAX_LABEL_CHARS :]}"
@@ -126,7 +127,8 @@ def _legend(styles: Mapping[str | None, Style]) -> list[tuple[Artist, str]]:
     from matplotlib.lines import Line2D
     from matplotlib.patches import Patch
 
-    names = {style: _shortened(noun, MAX_LABEL_CHARS // 2) for noun, style in styles.items() if noun and style != OTHER}
+    nouns = sorted(noun for noun, style in styles.items() if noun and style != OTHER)
+    names = {styles[noun]: _shortened(noun, MAX_LABEL_CHARS // 2) for noun in nouns}
     if others := list(styles.values()).count(OTHER):
         names[OTHER] = f"({others} other objects)"
     names[NONE] = "(none)"

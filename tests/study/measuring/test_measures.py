@@ -175,6 +175,10 @@ def test_the_methods_say_what_was_run_and_checked(study, store):
     assert "Of the 8 fixations in the recordings, 2 (25.0%) were checked, by 1 coder." in text
     assert "Of the 5 actions in the recordings, 2 (40.0%) were checked" in text
     assert "photographs" not in text
+    assert "revised" not in text
+    run = study.run("last").id
+    study.look_revisions.put(run, 1, "first", study.looks(run, 1))
+    assert "Guesses were revised" in methods_paragraph(study, Observations.read(study))
 
     store("looks", ids=False, extensions=[], photos="abc")
     text = methods_paragraph(study, Observations.read(study, guesses=True))
