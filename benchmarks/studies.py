@@ -1,6 +1,6 @@
 """Whole studies: Ray beside one process, a ledger of 100,000 segments, an hour's report, and a large review.
 
-Arguments: any of `ray`, `ledger`, `report` and `review`.
+Arguments: any of `ray`, `ledger`, `measures`, `report` and `review`.
 """
 
 import json
@@ -14,6 +14,7 @@ from benchmarks.review import new_page, review
 from kg import KnowledgeGraph
 from kgtool_support.files import file_digest
 from reasoning import Timeline
+from reasoning.looks import Look
 from study import PRESETS, Ledger
 from study.runs.ledger import StoredRecording
 from tests.scripted import WORDS, scripted, seen
@@ -56,6 +57,21 @@ def ledger() -> None:
         show(f"{segments} segments: runs, explain, explain the last", *timings)
 
 
+def measures() -> None:
+    home = scratch()
+    recognizer, stored = scripted(knowledge=KnowledgeGraph(home=home).knowledge()), Ledger(home=home)
+    (action,) = recognizer.timeline([seen(["take milk"] * 3)])
+    timeline = Timeline(tuple(replace(action, start_s=5 * n, end_s=5 * n + 3) for n in range(400)))
+    looks = [Look("", 0.4 * n, 0.4 * n + 0.3, 0.5, 0.5, WORDS.nouns[n // 3 % 5], 0.9, False) for n in range(5000)]
+    run = stored.start("study", "best", "", recognizer.provenance(), tracks=("actions", "looks"))
+    for position in range(40):
+        stored.add(run, position, StoredRecording(f"{position}.mp4", str(position), None), timeline, looks=looks)
+    stored.finish(run)
+    commands = (["--table", "looks"], ["--table", "eye-hand"], ["--scarf", home / "scarf.png"])
+    timings = [kgtool(home, "measures", *command) for command in commands]
+    show("40 recordings of 5,000 fixations: looks, eye-hand, scarf", *timings)
+
+
 def report() -> None:
     from playwright.sync_api import sync_playwright
 
@@ -75,4 +91,4 @@ def report() -> None:
 
 
 if __name__ == "__main__":
-    run_parts(ray, ledger, report, review)
+    run_parts(ray, ledger, measures, report, review)
