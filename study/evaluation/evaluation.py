@@ -12,13 +12,14 @@ from kg.terms import label_key
 from kgtool_support.errors import KgtoolError, notices
 from kgtool_support.files import StrPath, file_digest
 from reasoning.timeline import Timeline
+from study.evaluation.look_scores import are_fixations, look_scores
 from study.evaluation.scores import Guess, Metrics, commonest_pair, percent, trimmed_scores, untrimmed_scores
 from study.inputs.labels import labels_of, with_pairs
 from study.inputs.manifest import ManifestRow, recordings_of, untrimmed
 from study.inputs.vocabulary import trained_words
 from study.presets import PAPER, PRESETS, SECTIONS
 from study.recognizer import Recognizer
-from study.workspace import Workspace
+from study.workspace import Result, Workspace
 
 NEARLY_ALL_CONCEPTNET_EDGES = 3_000_000
 
@@ -36,8 +37,18 @@ def evaluate(
 
     With `whole`, the recordings are given without their segments' times, and are scored as segmentations. If any
     recording cannot be read, nothing is scored. `files` are other inputs, which no export may overwrite.
+
+    Rows that all have a gaze point and no verb are scored as fixations, by `look_scores`. Among rows of actions,
+    fixations are left out.
     """
+    if are_fixations(rows):
+        if whole:
+            raise KgtoolError("--untrimmed scores how actions are found, and this manifest has only fixations.")
+        return _evaluate_looks(workspace, recognizer, rows, gaze, files)
     labels_of(rows)  # A manifest with no label is refused before any work.
+    if fixations := sum(row.is_fixation for row in rows):
+        notices.info("%d rows are fixations, and are left out. A manifest of their own would score them.", fixations)
+        rows = [row for row in rows if not row.is_fixation]
     recognizer = workspace.with_own_knowledge(recognizer)
     rows = with_pairs(rows, dict(recognizer.vocabulary.activities))
     _note_unknown_labels(rows, recognizer)
@@ -48,10 +59,7 @@ def evaluate(
     if whole:
         recordings = untrimmed(recordings)
     result = workspace.infer(recognizer, recordings, rows=() if whole else row_numbers, files=files)
-    if result.failures:
-        raise KgtoolError(
-            f"{len(result.failures)} of {len(recordings)} recordings could not be read, so nothing was scored."
-        )
+    _check_complete(result, len(recordings))
     index = recognizer.knowledge.index
 
     def scored(timelines: Sequence[Timeline], *, intervals: bool) -> Metrics:
@@ -73,6 +81,32 @@ def evaluate(
         "departures": departures(recognizer),
         "overlap": overlap(recognizer, rows),
     }
+
+
+def _evaluate_looks(
+    workspace: Workspace,
+    recognizer: Recognizer,
+    rows: Sequence[ManifestRow],
+    gaze: GazeOptions | None,
+    files: Sequence[StrPath],
+) -> Metrics:
+    _note_unknown_labels(rows, recognizer)
+    recordings, row_numbers = recordings_of(rows, gaze)
+    result = workspace.looks(recognizer, recordings, rows=row_numbers, files=files)
+    _check_complete(result, len(recordings))
+    return {
+        "run": result.run,
+        **look_scores(result.looks, rows),
+        "departures": ["fixations are scored, not actions"],
+        "overlap": overlap(recognizer, rows),
+    }
+
+
+def _check_complete(result: Result, recordings: int) -> None:
+    if result.failures:
+        raise KgtoolError(
+            f"{len(result.failures)} of {recordings} recordings could not be read, so nothing was scored."
+        )
 
 
 def _check_one_coding(rows: Sequence[ManifestRow]) -> None:

@@ -57,6 +57,8 @@ def read_manifest(path: StrPath, *, labels: bool = True) -> list[ManifestRow]:
         is_guess = labels and table.flag(line, "checked", cells["checked"]) is False
         guess_count += is_guess
         row = _parse_row(table, line, cells, times, labels=cells if labels and not is_guess else {})
+        if is_guess:
+            row = replace(row, checked=False)
         rows.append(replace(row, columns=further[line]) if further else row)
     if not rows:
         raise KgtoolError(f"{path}: there is no row under the header.")

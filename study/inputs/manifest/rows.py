@@ -35,7 +35,7 @@ class ManifestRow:
     idle: tuple[tuple[float, float], ...] | None = None
     """All of its recording's time that is known to be idle, as corrections tell it. If None, the rows' gaps tell it."""
     checked: bool | None = None
-    """True if the row states that a person checked it. With no label, it is then a fixation on none of the nouns."""
+    """Whether a person checked it, if that is stated. A checked row with no label is a fixation on no noun."""
 
     @property
     def is_look(self) -> bool:

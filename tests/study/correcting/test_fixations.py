@@ -84,3 +84,13 @@ def test_only_fixations_that_both_coders_checked_are_compared(load, kgtool):
         assert [found[key] for key in ("agreed", "relabelled", "unpaired")] == [2, 1, 3]
     assert kgtool("agreement last last --by-code --format csv").out.splitlines()[1].startswith("(none),1,2,1,0.5,1.0,")
     assert "precision" in kgtool("agreement last last").out
+
+
+def test_a_manifest_of_fixations_is_evaluated_with_an_empty_noun_as_none(write, kgtool, monkeypatch):
+    monkeypatch.setattr(Recognizer, "gaze_front_end", ScriptedLooks())
+    answers = [("jar", ""), ("milk", ""), ("milk", ""), ("cup", "false"), ("", ""), ("", "true")]
+    rows = [f"a.rec,{n / 2},{n / 2 + 0.4},0.5,0.5,,{noun},{checked}\n" for n, (noun, checked) in enumerate(answers)]
+    monkeypatch.setattr(Recognizer, "check_looks", lambda *_: None)
+    write("m.csv", HEADER + "".join(rows))
+    found = kgtool("evaluate --manifest m.csv --format json").json
+    assert (found["fixations"], found["accuracy"], found["baselines"]["majority"]["accuracy"]) == (5, 80, 40)
