@@ -20,7 +20,7 @@ MOST_KINDS = 16
 UNSURE_BELOW = 0.5
 LONGEST_GAP_S = 0.5
 """A saccade or a blink is shorter than this."""
-SAME_THING = (0.88, 0.96)
+SAME_THING = (0.8, 0.92)
 """Between these cosines, two fixations go from being on different things to being on one."""
 CHECKED_LEAD = 10.0
 """In nats: the lead of a person's answer, as its neighbours see it."""

@@ -10,9 +10,9 @@ from kgtool_support.arrays import Floats
 
 NONE = ""
 """The answer of a look that is on none of the nouns."""
-ALIKE = 0.75
+ALIKE = 0.7
 """The cosine at which an example begins to count. Unrelated things mostly lie below it."""
-SHARPNESS = 40.0
+SHARPNESS = 30.0
 """In nats for each unit of cosine above that."""
 
 

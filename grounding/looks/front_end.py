@@ -24,7 +24,7 @@ from kgtool_support.files import digest, file_digest
 PHOTO_POINTS = np.array([(0.5, 0.5), (0.3, 0.3), (0.7, 0.3), (0.3, 0.7), (0.7, 0.7)])
 PHOTO_DEVIATION = 0.2
 """A photograph is also pooled around these points, since gaze rests on a part of a large object."""
-PHOTO_ALIKE = 0.7
+PHOTO_ALIKE = 0.62
 """A photograph is taken in another light and from another side, so it counts from a lower cosine than a fixation."""
 
 

@@ -17,10 +17,10 @@ SURROUNDINGS = """
 """What gaze rests on anywhere. Where one of these matches better than every noun, the answer is none."""
 SAME_MEANING = 0.93
 """A word of `SURROUNDINGS` whose embedding has this cosine with a noun's is another word for that noun."""
-SURROUNDINGS_COST = 0.7
+SURROUNDINGS_COST = 0.3
 KIND_COST = 1.5
 """In nats: what the best of many words must lead by, since the best of many leads by chance."""
-SHARPNESS = 1.0
+SHARPNESS = 1.25
 """Scales all scores, so that their probabilities are calibrated."""
 
 

@@ -18,22 +18,24 @@ from kgtool_support.progress import progress, read_ahead
 
 OBJECT_RADIUS = 0.045
 """The deviation of the weights around a point, as a fraction of the frame's shorter side, if the gaze is exact."""
-CROPS = (4.5, 11.0)
+CROPS = (11.0, 4.5)
 """The sides of the two squares around the point, in deviations."""
-UNPOOLED_CROPS = (4.5, 8.0)
+UNPOOLED_CROPS = (8.0, 4.5)
 """The same for a model that cannot pool around a point, and so sees all of a square alike."""
+SURROUNDINGS_SHARE = 0.25
+"""So much of what lies all around is taken out, or a bottle by a sink would be called the sink."""
 BLOCK_FIXATIONS = 8
 """Fixations are encoded and cached in fixed blocks, so an interrupted run resumes to exactly the same numbers."""
 
 
 def embed_fixations(encoder: ImageEncoder, footage: Footage, fixations: Sequence[Fixation], tolerance: float) -> Floats:
-    """For each of one or more fixations, the mean embedding of its views. `tolerance` widens them."""
+    """For each of one or more fixations, its views, less its surroundings. `tolerance` widens them."""
     deviation = hypot(OBJECT_RADIUS, tolerance)
     frames = footage.frames_at(np.array([fixation.middle_s for fixation in fixations]))
     order = np.argsort(frames, kind="stable")
     frames, points = frames[order], np.array([(fixation.x, fixation.y) for fixation in fixations])[order]
     blocks = np.split(np.arange(len(frames)), range(BLOCK_FIXATIONS, len(frames), BLOCK_FIXATIONS))
-    source = digest("looks", footage.identity, encoder.identity, deviation, CROPS, UNPOOLED_CROPS)
+    source = digest("looks", footage.identity, encoder.identity, deviation, CROPS, UNPOOLED_CROPS, SURROUNDINGS_SHARE)
     keys = [digest(source, frames[block].tolist(), points[block].tolist()) for block in blocks]
 
     def encode(missing: list[int]) -> Iterator[Floats]:
@@ -47,7 +49,7 @@ def _encode_blocks(
 ) -> Iterator[Floats]:
     """Each block's rows. Frames keep all the resolution that the smallest square can use."""
     wanted = np.concatenate(blocks)
-    pictures = footage.pictures(frames[wanted], round(encoder.model.side_px / min(1, CROPS[0] * deviation)))
+    pictures = footage.pictures(frames[wanted], round(encoder.model.side_px / min(1, min(CROPS) * deviation)))
     batches = read_ahead(list(islice(pictures, len(block))) for block in blocks)
     with progress(desc=footage.path.name, total=len(wanted), unit="fixation") as bar:
         for block, batch in zip(blocks, batches, strict=True):
@@ -59,19 +61,20 @@ def _embed(
     encoder: ImageEncoder, pictures: Sequence[Image.Image], frames: Ints, points: Floats, deviation: float
 ) -> Floats:
     model = encoder.model
-    if not model.has_patches:
-        return np.mean([model.images(_squares(pictures, points, side * deviation)[0]) for side in UNPOOLED_CROPS], 0)
-
     _, firsts, of_frame = np.unique(frames, return_index=True, return_inverse=True)
-    patches = model.patches([pictures[index] for index in firsts])[of_frame]
-    views = [model.pooled(patches, closeness(points, deviation, patches.shape[1]))]
+    scenes = [pictures[index] for index in firsts]
+    if not model.has_patches:
+        views = [model.images(_squares(pictures, points, side * deviation)[0]) for side in UNPOOLED_CROPS]
+        return np.mean(views, axis=0) - SURROUNDINGS_SHARE * model.images(scenes)[of_frame]
+
+    scales = [(model.patches(scenes)[of_frame], points, deviation)]
     for side in CROPS:
         share = min(1, side * deviation)
         squares, points_within = _squares(pictures, points, share)
-        views.append(
-            model.pooled(model.patches(squares), closeness(points_within, deviation / share, patches.shape[1]))
-        )
-    return np.mean(views, axis=0)
+        scales.append((model.patches(squares), points_within, deviation / share))
+    views = [model.pooled(patches, closeness(at, spread, patches.shape[1])) for patches, at, spread in scales]
+    surroundings = [model.pooled(patches, np.zeros(patches.shape[:2])) for patches, _, _ in scales[:-1]]
+    return np.mean(views, axis=0) - SURROUNDINGS_SHARE * np.mean(surroundings, axis=0)
 
 
 def _squares(pictures: Sequence[Image.Image], points: Floats, share: float) -> tuple[list[Image.Image], Floats]:
