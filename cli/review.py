@@ -27,6 +27,10 @@ def review(
     ] = None,
     blind: Annotated[bool, Option("--blind", help="Show no guesses, for a second coder.")] = False,
     study: StudyOption = None,
+    photos: Annotated[
+        Path | None,
+        Option(metavar="DIR", file_okay=False, help="Example pictures, which the page adds to. Default: the run's."),
+    ] = None,
     no_learning: Annotated[bool, model_option("Leave the guesses as they are.", "--no-learning")] = False,
     adapter: Annotated[
         Path | None,
@@ -52,8 +56,8 @@ def review(
     from study.review.server import ReviewServer
     from study.runs.ledger import Ledger
 
-    reviewed = Review(Ledger(), run, coder=coder, blind=blind, study=study)
-    server = ReviewServer(reviewed, port=port)
+    reviewed = Review(Ledger(), run, coder=coder, blind=blind, study=study, photos=photos)
+    server = ReviewServer(reviewed, port=port, device=device, graph=graph)
     print(server.address, flush=True)
     notices.info("Reviewing run %s as %s. Each edit is saved at once. Ctrl-C stops.", reviewed.run.id, reviewed.coder)
     if not no_browser:
@@ -65,7 +69,13 @@ def review(
         from study.runs.rebuilding import rebuilt_recognizer
 
         with KnowledgeGraph(graph) as knowledge_graph:
-            return rebuilt_recognizer(reviewed.provenance, knowledge_graph.knowledge(), adapter=adapter, device=device)
+            return rebuilt_recognizer(
+                reviewed.provenance,
+                knowledge_graph.knowledge(),
+                adapter=adapter,
+                photos=reviewed.examples.photos,
+                device=device,
+            )
 
     if blind or no_learning:
         server.run()

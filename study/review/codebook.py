@@ -18,10 +18,10 @@ class UnknownLabelError(KgtoolError):
 def extended(vocabulary: Vocabulary, labels: Iterable[Label]) -> Vocabulary:
     """Return a vocabulary with the words of some labels that it lacks. It is the same object if it lacks none.
 
-    A label with no noun adds the empty noun. Raises `KgtoolError` if a word is too long, or there would be too many.
+    A verb with no noun adds the empty noun. Raises `KgtoolError` if a word is too long, or there would be too many.
     """
-    distinct = [label for label in dict.fromkeys(labels) if label.verb]
-    verbs = _with_words(vocabulary.verbs, (label.verb for label in distinct))
+    distinct = [label for label in dict.fromkeys(labels) if label.verb or label.noun]
+    verbs = _with_words(vocabulary.verbs, (label.verb for label in distinct if label.verb))
     nouns = _with_words(vocabulary.nouns, (noun for label in distinct for noun in (label.noun, *label.other_nouns)))
     if (verbs, nouns) == (vocabulary.verbs, vocabulary.nouns):
         return vocabulary

@@ -12,10 +12,12 @@ from grounding.video.footage import Footage, open_footage
 from kg.drawing import svg
 from kgtool_support.errors import KgtoolError
 from reasoning.configuration import Configuration
+from reasoning.looks import Look
 from reasoning.timeline import Segment
 from study.coding.corrections import CodedSegment, Corrections
 from study.outputs.explanation import explain
 from study.outputs.run_inputs import reopen
+from study.review.pictures.crops import CROP_SHARE
 from study.runs.locating import Located
 
 Json = dict[str, Any]
@@ -36,6 +38,20 @@ def coding_data(segments: Sequence[CodedSegment], corrections: Corrections) -> J
     """Return a recording's segments, and the time in which a person saw that nothing is done."""
     idle = [{"start_s": stretch.start_s, "end_s": stretch.end_s} for stretch in corrections if stretch.kind == "idle"]
     return {"segments": [_segment_data(segment) for segment in segments], "idle": idle}
+
+
+def fixation_data(look: Look, *, is_guess: bool) -> Json:
+    """Return a fixation, with the likeliest nouns and their probabilities if it `is_guess` and those may be shown."""
+    answers = [(look.noun, look.confidence), *look.alternatives][:MOST_ALTERNATIVES] if is_guess else []
+    return {
+        "start_s": look.start_s,
+        "end_s": look.end_s,
+        "x": look.x,
+        "y": look.y,
+        "id": look.id,
+        "unsure": is_guess and look.unsure,
+        "alternatives": [(noun, round(confidence, 3)) for noun, confidence in answers],
+    }
 
 
 def reasons_data(segment: CodedSegment) -> Json | None:
@@ -70,6 +86,7 @@ def footage_data(footage: Footage, gaze: Gaze | None, provenance: Json) -> Json:
         "size": footage.shown_size,
         "frame_times_s": footage.frame_times_s.round(6).tolist(),
         "crop": _share_of_short_side(widest_crop, footage),
+        "look_crop": CROP_SHARE,
         "gaze": {"hz": GAZE_HZ, "points": _gaze_points(gaze, footage.duration_s)} if gaze else None,
     }
 

@@ -13,9 +13,18 @@ from grounding.video.footage import Footage, Video
 from kgtool_support.errors import notices
 from kgtool_support.files import StrPath, relative_path, replacing
 from study.outputs.run_inputs import check_outputs
-from study.review.page_data import PAGE_FOLDER, Json, coding_data, footage_data, opened, page_html, reasons_data
+from study.review.page_data import (
+    PAGE_FOLDER,
+    Json,
+    coding_data,
+    fixation_data,
+    footage_data,
+    opened,
+    page_html,
+    reasons_data,
+)
+from study.review.pictures.thumbnails import browsers_play, thumbnails
 from study.review.playback import Playback
-from study.review.thumbnails import browsers_play, thumbnails
 from study.runs.codings import CodedRecording, Codings
 from study.runs.ledger import Ledger
 from study.runs.locating import Located, locate
@@ -54,19 +63,26 @@ def write_report(
             for coding, place in zip(codings, places, strict=True)
         ]
         coders = list(dict.fromkeys(name for coding in codings for name in coding.coders))
+        coders += [name for name in _coders_of_looks(codings) if name not in coders]
         html = page_html(
             "report.html", run=summary, coders=coders, recordings=recordings, imports=_import_map("report.js")
         )
         draft.write_text(html, "utf-8")
 
 
+def _coders_of_looks(codings: list[CodedRecording]) -> list[str]:
+    return list(dict.fromkeys(look.coder for coding in codings for look in coding.looks if look.checked))
+
+
 def _summary(coding: CodedRecording) -> Json:
     checked = sum(segment.checked for segment in coding.segments)
+    checked_looks = sum(look.checked for look in coding.looks)
     return {
         "position": coding.position,
         "name": coding.source.name,
         "checked": checked,
         "unchecked": len(coding.segments) - checked,
+        "looks": {"checked": checked_looks, "unchecked": len(coding.looks) - checked_looks},
     }
 
 
@@ -83,6 +99,10 @@ def _recording_data(
         shown.update(reasons=reasons_data(segment), thumbnail=picture._asdict() if picture else None)
     return {
         "coding": coded,
+        "looks": {
+            "fixations": [fixation_data(one.guess or one.look, is_guess=bool(one.guess)) for one in coding.looks],
+            "checked": {index: one.look.noun for index, one in enumerate(coding.looks) if one.checked},
+        },
         "footage": footage_data(footage, gaze, provenance) if footage else None,
         "video": _video_data(footage, playback, page_folder),
     }

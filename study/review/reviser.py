@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from kgtool_support.errors import KgtoolError, notices
 from study.coding.corrections import Interval, overlaps
+from study.review.look_revision import LookRevision
 from study.review.review import Review
-from study.review.revision import Revision, holds, windows_of
+from study.review.revision import Revision, holds, is_stale, windows_of
 from study.review.sightings import Sighting
 from study.review.worksheet import Worksheet
 
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
 
 AHEAD_S = 10.0
 """The guesses from the cursor to this long after it are those that the coder needs next."""
-STALE_SHARE = 0.1
-"""A recording that is not open is revised again once this share of all lessons has come since it last was."""
 IDLE_WAIT_S = 1.0
 STOP_WAIT_S = 2.0
 """A thread that is still busy after this long is encoding a recording, and is left to end with the process."""
@@ -32,19 +31,22 @@ class Status:
 
     state: Literal["starting", "learning", "ready", "off"]
     message: str = ""
+    looks_behind: tuple[int, ...] = ()
+    """The positions of the recordings whose fixations are yet to be guessed again."""
 
 
 class Reviser:
     """Revises a review's guesses with the recognizer that `make_recognizer` gives, which may take some time to.
 
-    In a `with` block it works in the background, on one thread for the open recording and one for the others. Without
-    one, call `catch_up`.
+    In a `with` block it works in the background, with a thread for the open recording's actions, one for the others',
+    and one for fixations. Without one, call `catch_up`.
     """
 
     def __init__(self, review: Review, make_recognizer: Callable[[], Recognizer]) -> None:
         self._review = review
         self._make_recognizer = make_recognizer
         self._revision: Revision | None = None
+        self._looks: LookRevision | None = None
         self._failure = ""
         self._unreadable: dict[int, str] = {}
         self._open: Sighting | None = None
@@ -55,7 +57,7 @@ class Reviser:
         self._is_stopping = False
         self._threads = [
             threading.Thread(target=self._work, args=[step], daemon=True)
-            for step in (self._step_open_recording, self._step_other_recordings)
+            for step in (self._step_open_recording, self._step_other_recordings, self._step_looks)
         ]
 
     def __enter__(self) -> Self:
@@ -73,20 +75,42 @@ class Reviser:
     @property
     def status(self) -> Status:
         """How far the guesses at the cursor are from reflecting the corrections."""
+        if self._failure:
+            return Status("off", self._failure)
+        actions, looks = self._action_status(), self._look_status()
+        worst = min(actions, looks, key=lambda status: ("off", "starting", "learning", "ready").index(status.state))
+        return Status(worst.state, worst.message, looks.looks_behind)
+
+    def _look_status(self) -> Status:
+        position = self._review.cursor.position
+        if not self._review.run.has_looks:
+            return Status("ready")
+        if self._looks is None:
+            return Status("starting")
+        if cause := self._looks.unreadable.get(position):
+            return Status("off", cause)
+        behind = tuple(self._looks.behind())
+        return Status("learning" if position in behind else "ready", looks_behind=behind)
+
+    def _action_status(self) -> Status:
         position, time_s = self._review.cursor
-        if cause := self._failure or self._unreadable.get(position):
+        if not self._review.run.has_actions:
+            return Status("ready")
+        if cause := self._unreadable.get(position):
             return Status("off", cause)
         sighting, revision = self._open, self._revision
         if revision is None or sighting is None or sighting.position != position:
             return Status("starting")
         ahead = Interval(time_s - 1, time_s + AHEAD_S)
         is_behind = revision.has_unlearned_edits(self._review.sheets[position])
-        is_stale = any(overlaps(window, ahead) for window in self._stale_windows(revision, sighting))
-        return Status("learning" if is_behind or is_stale else "ready")
+        is_due = any(overlaps(window, ahead) for window in self._stale_windows(revision, sighting))
+        return Status("learning" if is_behind or is_due else "ready")
 
     def catch_up(self, *, everywhere: bool = True) -> None:
         """Do on this thread all that there is to do; without `everywhere`, only for the open recording."""
         while self._step_open_recording() or (everywhere and self._step_other_recordings()):
+            pass
+        while self._step_looks(everywhere=everywhere):
             pass
 
     def _work(self, step: Callable[[], bool]) -> None:
@@ -105,14 +129,24 @@ class Reviser:
         notices.warning("The guesses will not learn from your corrections: %s", cause)
         self._review.announce()
 
+    def _step_looks(self, *, everywhere: bool = True) -> bool:
+        """Do the most urgent thing for the fixations, and return whether there was any."""
+        if self._revision is None or not self._review.run.has_looks:
+            return False
+        if self._looks is None:
+            self._looks = LookRevision(self._review, self._revision.recognizer)
+            self._review.announce()
+        return self._looks.step(everywhere=everywhere)
+
     def _step_open_recording(self) -> bool:
         """Do the most urgent thing for the recording under the cursor, and return whether there was any."""
         if self._revision is None:
             self._revision = Revision(self._review, self._make_recognizer())
+            self._review.announce()
         revision = self._revision
         position, time_s = self._review.cursor
         sheet, sighting = self._review.sheets[position], self._open
-        if position in self._unreadable:
+        if position in self._unreadable or not self._review.run.has_actions:
             return False
         if sighting is None or sighting.position != position or sighting.recognizer is not revision.recognizer():
             self._open_recording(revision, sheet)
@@ -148,7 +182,7 @@ class Reviser:
     def _step_other_recordings(self) -> bool:
         """Learn from one recording that is not open or, once all have been learned from, revise one."""
         revision = self._revision
-        if revision is None or self._is_coder_waiting():
+        if revision is None or not self._review.run.has_actions or self._is_coder_waiting():
             return False
         skipped = {self._review.cursor.position, *self._unreadable}
         sheets = [sheet for position, sheet in self._review.sheets.items() if position not in skipped]
@@ -158,7 +192,7 @@ class Reviser:
                 self._review.announce()
             return True
         stalest = min(sheets, key=lambda sheet: self._sheet_lessons.get(sheet.position, 0), default=None)
-        if stalest is None or self._sheet_lessons.get(stalest.position, 0) >= (1 - STALE_SHARE) * revision.lesson:
+        if stalest is None or not is_stale(self._sheet_lessons.get(stalest.position, 0), revision.lesson):
             return False
         self._revise_whole(revision, stalest)
         return True
@@ -180,7 +214,7 @@ class Reviser:
                 sheet.put_away()
 
     def _is_coder_waiting(self) -> bool:
-        return self.status.state in ("starting", "learning")
+        return not self._failure and self._action_status().state in ("starting", "learning")
 
     def _look_at(self, revision: Revision, sheet: Worksheet) -> Sighting | None:
         try:

@@ -16,6 +16,8 @@ from study.training.online import Guesser, Learner
 
 WINDOW_S = 40.0
 """So much of a recording is guessed again in one step."""
+STALE_SHARE = 0.1
+"""A recording that is not open is revised again once this share of all lessons has come since it last was."""
 
 
 class Revision:
@@ -25,7 +27,7 @@ class Revision:
     """
 
     def __init__(self, review: Review, recognizer: Recognizer) -> None:
-        self.lesson = 0
+        self.lesson = 0 if review.examples.are_the_runs else 1
         self._review = review
         self._recognizer = recognizer
         self._lock = threading.RLock()
@@ -34,22 +36,26 @@ class Revision:
         self._learned_versions: defaultdict[int, int] = defaultdict(int)
 
     def recognizer(self) -> Recognizer:
-        """Return the recognizer for the codebook as it now is. After a new word, recordings must be seen again."""
+        """Return the recognizer for the codebook and photographs as they now are. A new one must see all again."""
+        with self._review.changed:
+            vocabulary, photos = self._review.vocabulary, self._review.examples.photos
         with self._lock:
-            if self._recognizer.vocabulary != self._review.vocabulary:
-                self._recognizer = self._recognizer.replace(vocabulary=self._review.vocabulary)
+            photos = photos or self._recognizer.photos
+            vocabulary = photos.added_to(vocabulary) if photos else vocabulary
+            if (self._recognizer.vocabulary, self._recognizer.photos) != (vocabulary, photos):
+                self._recognizer = self._recognizer.replace(vocabulary=vocabulary, photos=photos)
                 self.lesson += 1
             return self._recognizer
 
     def has_unlearned_edits(self, sheet: Worksheet) -> bool:
         """Return whether a recording has edits that `learn_from` has not taken in."""
-        return self._learned_versions[sheet.position] != sheet.history.version
+        return self._learned_versions[sheet.position] != sheet.history.segments_version
 
     def learn_from(self, sighting: Sighting) -> None:
         """Take in a recording's corrections as they now stand."""
         history = self._review.sheets[sighting.position].history
         with self._review.changed:
-            version, stretches = history.version, history.oldest_first
+            version, stretches = history.segments_version, history.oldest_first
         with self._lock:
             learner = self._learners.setdefault(sighting.feature_kind, Learner(sighting.motion_features))
             learner.remember(sighting.position, sighting.evidence, stretches)
@@ -63,7 +69,7 @@ class Revision:
         with review.changed:
             corrections = sheet.history.corrections
             is_anything_corrected = any(other.history.corrections for other in review.sheets.values())
-        if not is_anything_corrected:
+        if not is_anything_corrected and review.examples.are_the_runs:
             inferred = sheet.inferred()
             with review.changed:
                 sheet.revise(inferred)
@@ -106,6 +112,11 @@ class Revision:
             for segment in sheet.segments()
             if holds(segment, time_s) and not segment.checked and segment.guess and segment.is_as_guessed
         ][:1]
+
+
+def is_stale(revised_at: int, lesson: int) -> bool:
+    """Return whether a recording that is not open is due again, if it was last revised at some earlier lesson."""
+    return revised_at < (1 - STALE_SHARE) * lesson
 
 
 def windows_of(sighting: Sighting) -> list[Interval]:

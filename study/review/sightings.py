@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 from grounding.evidence import Evidence, Span
 from grounding.front_end import VideoFrontEnd
+from grounding.looks.evidence import LookEvidence
+from kgtool_support.errors import KgtoolError
 from kgtool_support.files import digest
 from reasoning.reasoner import rows_by_span
 from study.coding.corrections import Interval
@@ -59,6 +61,16 @@ class Sighting:
     def end_s(self) -> float:
         """When its last moment ends."""
         return float(self.evidence.end_s.max())
+
+
+def look_evidence(sheet: Worksheet, recognizer: Recognizer) -> LookEvidence:
+    """Look at a recording's fixations as its run did. Raises `KgtoolError` if it cannot be read, or they differ."""
+    recording = replace(sheet.located.required().recording(), spans=_spans_of(sheet))
+    with _one_at_a_time:
+        evidence = recognizer.look_evidence(recording)
+    if [fixation.start_s for fixation in evidence.fixations] != [look.start_s for look in sheet.looks.guesses]:
+        raise KgtoolError(f"{recording.name}: its fixations are no longer the run's. Make the run again.")
+    return evidence
 
 
 def _spans_of(sheet: Worksheet) -> tuple[Span, ...]:

@@ -8,6 +8,7 @@ from grounding.video.footage import Footage, open_footage
 from kgtool_support.errors import KgtoolError
 from reasoning.timeline import Segment
 from study.coding.corrections import CodedSegment, History, Interval, coded_segments, remnants
+from study.review.look_sheet import LookSheet
 from study.runs.ledger import Ledger
 from study.runs.locating import Located
 
@@ -24,7 +25,7 @@ class Progress:
 class Worksheet:
     """The recording at `position` in a run. Its guesses are read when first needed, and a `blind` coder gets none.
 
-    `guess_times` are those of the run's guesses, which tell the progress until then.
+    `guess_times` are those of the run's guesses, which tell the progress until then. Its fixations are in `looks`.
     """
 
     def __init__(
@@ -37,11 +38,13 @@ class Worksheet:
         *,
         history: History,
         guess_times: Sequence[tuple[float, float]],
+        fixations: int,
         blind: bool,
     ) -> None:
         self.position = position
         self.located = located
         self.history = history
+        self.looks = LookSheet(ledger, run_id, position, coder, history=history, count=fixations)
         self.revision = 0
         """How many times its guesses have changed since the review began."""
         self._ledger = ledger
@@ -94,7 +97,7 @@ class Worksheet:
 
     def progress(self) -> Progress:
         """Return how far its review has come, without reading its guesses."""
-        state = (self.history.version, self.revision)
+        state = (self.history.segments_version, self.revision)
         if self._progress is None or self._progress[0] != state:
             corrections = self.history.corrections
             guessed = sum(len(remnants(time, corrections)) for time in self._guess_times)

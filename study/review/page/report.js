@@ -1,5 +1,6 @@
 // The report: the viewer, over recordings that the page itself holds.
 import { Coding } from "./model/coding.js";
+import { Looks } from "./model/looks.js";
 import { State } from "./model/state.js";
 import { VIEWER_PARTS, showViewer } from "./viewer.js";
 import { bindCommands } from "./views/commands.js";
@@ -13,9 +14,9 @@ if (state.recordings.length) open(state.recordings[0].position);
 
 async function open(position) {
   const { packed } = state.recordings.find((recording) => recording.position === position);
-  const { coding, footage, video } = await unpacked(packed);
+  const { coding, looks, footage, video } = await unpacked(packed);
   const note = video.failure && { text: video.failure };
-  state.open({ position, footage }, new Coding(coding));
+  state.open({ position, footage }, new Coding(coding), new Looks(looks));
   const showNext = () => player.show(video.urls.length ? { video: video.urls.shift() } : { note });
   player.onFailure = showNext;
   showNext();

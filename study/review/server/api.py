@@ -1,16 +1,30 @@
 """The answer to each of the page's requests. Nothing here knows of HTTP, and any method may block."""
 
 import uuid
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grounding.video.footage import Video
 from kgtool_support.errors import KgtoolError
 from kgtool_support.files import digest
-from study.review.page_data import Json, footage_data, opened, reasons_data
+from study.review.page_data import Json, fixation_data, footage_data, opened, reasons_data
+from study.review.pictures.crops import Crops
 from study.review.playback import Playback
-from study.review.review import Review
-from study.review.server.messages import CursorRequest, EditRequest, Known, Message, ReasonsRequest
+from study.review.review import Change, Review
+from study.review.server.messages import (
+    CropsRequest,
+    CursorRequest,
+    EditRequest,
+    ExampleRequest,
+    GridEditRequest,
+    GridRequest,
+    Known,
+    KnownLooks,
+    Message,
+    ReasonsRequest,
+)
 from study.review.server.splices import Splices
 from study.review.worksheet import Worksheet
 from study.runs.ledger.edits import StaleError
@@ -32,6 +46,7 @@ class Api:
         self._playback = playback
         self._reviser = reviser
         self._splices = Splices()
+        self._crops = Crops()
 
     def overview(self) -> Json:
         """Return what the page starts from."""
@@ -62,13 +77,40 @@ class Api:
 
         If the tab was out of date, nothing is stored and `stale` says so. Raises `KgtoolError` if the edit is refused.
         """
-        try:
-            if request.session != self.session:
-                raise StaleError("kgtool review was started again. Try again.")
-            edit = self.review.apply(request.position, request.version, request.operation, allow_new=request.allow_new)
-        except StaleError as error:
-            return self._news(request) | {"stale": str(error)}
-        return self._news(request) | {"done": edit.name if edit else None}
+        return self._edited(request, [Change(request.position, request.version, request.operation)])
+
+    def edit_grid(self, request: GridEditRequest) -> Json:
+        """As `edit`, for the fixations of any recordings. `edited` lists the positions of those that changed."""
+        return self._edited(request, [Change(step.position, step.version, step.operation) for step in request.steps])
+
+    def grid(self, request: GridRequest) -> list[Json]:
+        """Return, for each of some recordings, its history's version and what the tab lacks of its fixations."""
+        replies = []
+        for known in request.recordings:
+            sheet = self.review.sheet(known.position)
+            with self.review.changed:
+                replies.append({"version": sheet.history.version, "looks": self._looks(known, sheet)})
+        return replies
+
+    def crops(self, request: CropsRequest) -> list[str | None]:
+        """Return each fixation's crop as a JPEG in base64, or None if there is no picture of it."""
+        by_position = defaultdict(list)
+        for position, index in request.fixations:
+            by_position[position].append(index)
+        crops: dict[tuple[int, int], str | None] = {}
+        for position, indices in by_position.items():
+            sheet = self.review.sheet(position)
+            looks = sheet.looks.guesses
+            if max(indices) >= len(looks):
+                raise KgtoolError(f"{sheet.located.source.name} has no fixation {max(indices)}.")
+            if sheet.footage:
+                pictures = self._crops.of(sheet.footage, [looks[index] for index in indices])
+                crops |= {(position, index): picture for index, picture in zip(indices, pictures, strict=True)}
+        return [crops.get(fixation) for fixation in request.fixations]
+
+    def example(self, request: ExampleRequest) -> str:
+        """Save part of a frame as a photograph of a noun, and return its file."""
+        return str(self.review.save_example(request.position, request.time_s, request.box, request.noun))
 
     def cursor(self, request: CursorRequest) -> None:
         """Note where the coder is."""
@@ -102,6 +144,25 @@ class Api:
             raise KgtoolError(f"{sheet.located.source.name} cannot be shown now.")
         return file
 
+    def _edited(self, request: EditRequest | GridEditRequest, changes: Sequence[Change]) -> Json:
+        try:
+            if request.session != self.session:
+                raise StaleError("kgtool review was started again. Try again.")
+            edits = self.review.apply_together(changes, allow_new=request.allow_new)
+        except StaleError as error:
+            return self._news(request) | {"stale": str(error)}
+        return self._news(request) | {"done": next((edit.name for edit in edits.values()), None), "edited": list(edits)}
+
+    def _looks(self, known: KnownLooks, sheet: Worksheet) -> Json:
+        """Return the coder's answers and the guesses, each unless the tab has them. A blind coder gets no noun."""
+        looks: Json = {}
+        if known.looks_version != sheet.history.looks_version:
+            looks |= {"version": sheet.history.looks_version, "checked": sheet.looks.checked()}
+        if known.looks_revision != sheet.looks.revision:
+            fixations = [fixation_data(look, is_guess=not self.review.blind) for look in sheet.looks.guesses]
+            looks |= {"revision": sheet.looks.revision, "fixations": fixations}
+        return looks
+
     def _news(self, known: Known) -> Json:
         """Return how things stand. The coding and the codebook are left out if the tab has them."""
         sheet = self.review.sheet(known.position)
@@ -114,6 +175,7 @@ class Api:
                 "learning": self._learning(),
                 "recordings": self._progress(),
                 "media": media,
+                "looks": self._looks(known, sheet),
             }
             if (known.version, known.revision) != (sheet.history.version, sheet.revision):
                 news["coding"] = self._splices.since(known, sheet)
@@ -137,12 +199,14 @@ class Api:
 
     def _learning(self) -> Json:
         if self._reviser is None:
-            return {"state": "off", "message": ""}
-        status = self._reviser.status
-        return {"state": status.state, "message": status.message}
+            return {"state": "off", "message": "", "looks_behind": []}
+        return vars(self._reviser.status)
 
     def _progress(self) -> list[Json]:
-        return [
-            {"position": position, "name": sheet.located.source.name, **vars(sheet.progress())}
-            for position, sheet in self.review.sheets.items()
-        ]
+        return [_progress_data(sheet) for sheet in self.review.sheets.values()]
+
+
+def _progress_data(sheet: Worksheet) -> Json:
+    checked = len(sheet.looks.checked())
+    looks = {"checked": checked, "unchecked": sheet.looks.count - checked}
+    return {"position": sheet.position, "name": sheet.located.source.name, **vars(sheet.progress()), "looks": looks}

@@ -3,6 +3,7 @@
 import io
 import tempfile
 import zipfile
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,25 +26,31 @@ def exported(review: Review, kind: ExportFormat) -> Download:
 
     Raises `KgtoolError` if it cannot be exported, or a blind coder has coded nothing.
     """
-    has_corrected = any(coder == review.coder for _, coder in review.ledger.edits.counts())
+    has_corrected = review.has_corrected()
     if review.blind and not has_corrected:
-        raise KgtoolError("There is nothing to export yet. Add a segment first.")
+        raise KgtoolError("There is nothing to export yet. Code something first.")
     review.store_guesses()
     name = f"coding-{review.run.id}"
+    write = partial(
+        export,
+        review.ledger,
+        review.run.id,
+        kind,
+        coder=review.coder if has_corrected else None,
+        guesses=not has_corrected,
+        checked_only=review.blind,
+        absolute_paths=True,
+        study=review.study,
+    )
     with tempfile.TemporaryDirectory() as folder:
-        is_several = kind in FILE_FOR_EACH_RECORDING and len(review.sheets) > 1
-        out = Path(folder) if is_several else Path(folder, f"{name}.{kind}")
-        files = export(
-            review.ledger,
-            review.run.id,
-            kind,
-            out,
-            coder=review.coder if has_corrected else None,
-            guesses=not has_corrected,
-            checked_only=review.blind,
-            absolute_paths=True,
-        )
-        return Download(f"{name}-{kind}.zip", _zipped(files)) if is_several else Download(out.name, out.read_bytes())
+        if kind in FILE_FOR_EACH_RECORDING and len(review.sheets) > 1:
+            files = write(folder)
+        elif kind == "csv" and len(review.run.tracks) > 1:  # A CSV is one table.
+            files = [write(Path(folder, f"{name}-{track}.csv"), track=track)[0] for track in review.run.tracks]
+        else:
+            [file] = write(Path(folder, f"{name}.{kind}"))
+            return Download(file.name, file.read_bytes())
+        return Download(f"{name}-{kind}.zip", _zipped(files))
 
 
 def _zipped(files: list[Path]) -> bytes:

@@ -2,9 +2,14 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
+from study.coding.corrections.looks import LookOperation
 from study.coding.corrections.operations import Operation, Shown
+from study.review.pictures.examples import Box
+
+MOST_CROPS = 64
+Travel = Literal["undo", "redo"]
 
 
 class Message(BaseModel):
@@ -15,7 +20,14 @@ class Message(BaseModel):
     position: int
 
 
-class Known(Message):
+class KnownLooks(Message):
+    """What a tab has of a recording's fixations: the coder's answers at a version, and the guesses at a revision."""
+
+    looks_version: int = -1
+    looks_revision: int = -1
+
+
+class Known(KnownLooks):
     """What a tab has already, so that it is sent only what is new. By default it has nothing."""
 
     changes: int = -1
@@ -29,8 +41,49 @@ class EditRequest(Known):
     """An operation on the coding that a tab shows. `session` names the server that the tab had it from."""
 
     session: str
-    operation: Annotated[Operation, Field(discriminator="kind")] | Literal["undo", "redo"]
+    operation: Annotated[Operation | LookOperation, Field(discriminator="kind")] | Travel
     allow_new: bool = False
+
+
+class GridChange(Message):
+    """An operation on the fixations of one of the grid's recordings, whose history the tab has at `version`."""
+
+    version: int
+    operation: Annotated[LookOperation, Field(discriminator="kind")] | Travel
+
+
+class GridEditRequest(Known):
+    """Operations on several recordings, to be stored together."""
+
+    session: str
+    steps: list[GridChange]
+    allow_new: bool = False
+
+
+class GridRequest(BaseModel):
+    """The recordings whose fixations the grid shows."""
+
+    recordings: list[KnownLooks]
+
+
+class CropsRequest(BaseModel):
+    """Some fixations, each as its recording's position and its index there."""
+
+    fixations: list[tuple[int, NonNegativeInt]] = Field(max_length=MOST_CROPS)
+
+
+class ExampleRequest(Message):
+    """Part of the frame at a time, to be saved as a photograph of a noun."""
+
+    time_s: float
+    box: Box
+    noun: str
+
+
+class SearchRequest(BaseModel):
+    """A phrase to look for in the whole run."""
+
+    text: str
 
 
 class CursorRequest(Message):

@@ -18,7 +18,20 @@ from study.review.page_data import PAGE_FOLDER, page_html
 from study.review.server.access import AccessControl
 from study.review.server.api import Api
 from study.review.server.downloads import exported
-from study.review.server.messages import CursorRequest, EditRequest, ExportRequest, Known, Message, ReasonsRequest
+from study.review.server.messages import (
+    CropsRequest,
+    CursorRequest,
+    EditRequest,
+    ExampleRequest,
+    ExportRequest,
+    GridEditRequest,
+    GridRequest,
+    Known,
+    Message,
+    ReasonsRequest,
+    SearchRequest,
+)
+from study.review.server.searching import Searching
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
 
@@ -29,7 +42,7 @@ STATIC_TYPES = {".js": "text/javascript", ".css": "text/css"}
 """They are given here because Windows takes types from its registry, where JavaScript may be plain text."""
 
 
-def application(api: Api, *, token: str, port: int) -> Starlette:
+def application(api: Api, searching: Searching, *, token: str, port: int) -> Starlette:
     """Return the application that serves the page, the run's own media, and the page's requests."""
     return Starlette(
         routes=[
@@ -39,6 +52,11 @@ def application(api: Api, *, token: str, port: int) -> Starlette:
             _action("recording", Message, api.recording),
             _action("poll", Known, api.poll),
             _action("edit", EditRequest, api.edit),
+            _action("edit-grid", GridEditRequest, api.edit_grid),
+            _action("grid", GridRequest, api.grid),
+            _action("crops", CropsRequest, api.crops),
+            _action("example", ExampleRequest, api.example),
+            _action("search", SearchRequest, lambda request: searching.matches(request.text)),
             _action("cursor", CursorRequest, api.cursor),
             _action("reasons", ReasonsRequest, api.reasons),
             _action("worth-checking", Message, api.worth_checking),

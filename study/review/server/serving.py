@@ -16,6 +16,7 @@ from study.review.playback import Playback
 from study.review.review import Review
 from study.review.server.api import Api
 from study.review.server.routes import application
+from study.review.server.searching import Searching
 
 if TYPE_CHECKING:
     from study.review.reviser import Reviser
@@ -34,11 +35,14 @@ class ReviewServer:
     """A server for one review. It listens from the moment that it is made, and answers once `run` is called.
 
     With no `port` it takes `USUAL_PORT`, or any free one if that is busy; 0 is any free one. Raises `KgtoolError` if
-    the port that is given cannot be used.
+    the port that is given cannot be used. `device` and `graph` serve the page's search.
     """
 
-    def __init__(self, review: Review, *, port: int | None = None) -> None:
+    def __init__(
+        self, review: Review, *, port: int | None = None, device: str = "auto", graph: str | None = None
+    ) -> None:
         self._review = review
+        self._searching = Searching(review, device=device, graph=graph)
         self._socket = _listening(port)
         self._token = secrets.token_urlsafe(TOKEN_BYTES)
         self._server: uvicorn.Server | None = None
@@ -53,7 +57,7 @@ class ReviewServer:
         """Serve until Ctrl-C or `stop`, and then store the revised guesses. The page shows the `reviser`'s status."""
         with self._socket, closing(Playback(self._review.ledger.home)) as playback:
             config = uvicorn.Config(
-                application(Api(self._review, playback, reviser), token=self._token, port=self.port),
+                application(Api(self._review, playback, reviser), self._searching, token=self._token, port=self.port),
                 log_config=None,
                 access_log=False,  # It would hold the token.
                 lifespan="off",

@@ -29,6 +29,7 @@ class Splices:
             "same_first": same_first,
             "same_last": same_last,
             "version": sheet.history.version,
+            "segments_version": sheet.history.segments_version,
             "revision": sheet.revision,
             "undo": undoing.name if undoing else None,
             "redo": redoing.name if redoing else None,

@@ -12,7 +12,7 @@ from study.review.server import ReviewServer
 
 @contextmanager
 def served(review=None, *, port=0, reviser=None):
-    """Yield a server that is answering. By default it has Anna's review of the last run."""
+    """Yield a server that is answering. By default it has the coder `first`'s review of the last run."""
     server = ReviewServer(review or Review(Ledger(), coder="first"), port=port)
     thread = threading.Thread(target=server.run, args=[reviser])
     thread.start()

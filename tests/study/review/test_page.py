@@ -24,65 +24,6 @@ from tests.study.conftest import ODD, OnVideo
 from tests.study.review.serving import served, stored
 
 SECOND, THIRD = "=1+1 </script>", "a'b\"c crème"
-expect.set_options(timeout=30_000)
-
-
-class Tab:
-    def __init__(self, page):
-        self.page = page
-
-    def __getitem__(self, name):
-        return expect(self.page.locator(f"#{name}"))
-
-    def press(self, *keys):
-        for key in keys:
-            self.page.keyboard.press(key)
-
-    def type(self, text):
-        self.page.keyboard.type(text)
-
-    def go_to(self, time_s):
-        self.saved()
-        self.page.fill("#clock", str(time_s))
-        self.press("Enter")
-
-    def saved(self):
-        self["saving"].to_have_text("✓ Saved")
-
-    def shows(self, *labels):
-        """Assert the timeline's segments, each given as its label and its state."""
-        self.page.wait_for_function(
-            "(wanted) => [...document.querySelectorAll('.segment')].map((box) => box.title).join() === wanted.join()",
-            arg=list(labels),
-        )
-
-    def drag(self, from_s, to_s):
-        self.saved()
-        box = self.page.locator(".segments").bounding_box()
-        self.page.mouse.move(box["x"] + box["width"] * from_s / 8, box["y"] + 25)
-        self.page.mouse.down()
-        self.page.mouse.move(box["x"] + box["width"] * to_s / 8, box["y"] + 25, steps=3)
-        self.page.mouse.up()
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens an address in a new tab. No tab may fail, break its security policy, or ask anything of another host."""
-    context, faults = browser.new_context(viewport={"width": 1024, "height": 640}), []
-    local = ("http://127.0.0.1:", "file:", "data:", "blob:")
-    context.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
-    context.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-    context.on("weberror", lambda error: faults.append(error.error))
-
-    def visit(address):
-        tab = Tab(context.new_page())
-        tab.page.goto(address)
-        tab["label"].not_to_be_empty()
-        return tab
-
-    yield visit
-    context.close()
-    assert faults == []
 
 
 @pytest.fixture

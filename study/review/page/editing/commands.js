@@ -7,20 +7,44 @@ import { boundaryOwner } from "./targets.js";
 /** The parts of the state on which these commands' buttons depend. */
 export const EDITING_PARTS = ["time", "coding", "range", "draft", "lost", "unsaved"];
 
-/** Returns the commands by heading. None of them can run without the server. */
-export function editingCommands(state, tools) {
-  const needingServer = (command) => ({
+/** Returns the commands for segments, by heading. */
+export function segmentCommands(state, tools) {
+  const scoped = (commands) => commands.map((command) => ({ ...command, scope: "actions" }));
+  return {
+    Label: scoped(labelling(state, tools)),
+    "Shape segments": scoped([...shaping(state, tools), ...reviewing(state, tools)]),
+  };
+}
+
+/** Returns the commands that serve both tracks. */
+export function commonCommands(state, editor) {
+  const travelling = (step, name) => ({
+    id: step,
+    title: name,
+    caption: () => (state.coding[step] ? `${name}: ${state.coding[step]}` : name),
+    isEnabled: () => state.unsaved > 0 || state.coding[step] !== null,
+    run: () => editor.travel(step),
+  });
+  return [
+    { keys: ["Z", "Ctrl+Z"], ...travelling("undo", "Undo") },
+    { keys: ["Shift+Z", "Ctrl+Y", "Ctrl+Shift+Z"], keysInHelp: ["Shift+Z", "Ctrl+Y"], ...travelling("redo", "Redo") },
+    {
+      id: "cancel",
+      keys: ["Escape"],
+      title: "Drop the range, box or new segment",
+      run: () => state.set({ range: null, draft: null, box: null }),
+    },
+    { id: "export", keys: ["E"], title: "Export", run: () => byId("export").showModal() },
+  ];
+}
+
+/** Returns commands by heading, such that none of them can run without the server. */
+export function needingServer(state, groups) {
+  const guarded = (command) => ({
     ...command,
     isEnabled: () => state.recording !== null && !state.lost && (command.isEnabled?.() ?? true),
   });
-  const groups = {
-    Label: labelling(state, tools),
-    "Shape segments": shaping(state, tools),
-    "Review and undo": reviewing(state, tools),
-  };
-  return Object.fromEntries(
-    Object.entries(groups).map(([heading, commands]) => [heading, commands.map(needingServer)]),
-  );
+  return Object.fromEntries(Object.entries(groups).map(([heading, commands]) => [heading, commands.map(guarded)]));
 }
 
 function labelling(state, { editor, guide, form }) {
@@ -90,13 +114,6 @@ function shaping(state, { editor }) {
 
 function reviewing(state, { editor }) {
   const hasRange = () => state.range !== null && lengthOf(state.range) > 0;
-  const travelling = (step, name) => ({
-    id: step,
-    title: name,
-    caption: () => (state.coding[step] ? `${name}: ${state.coding[step]}` : name),
-    isEnabled: () => state.unsaved > 0 || state.coding[step] !== null,
-    run: () => editor.travel(step),
-  });
   return [
     {
       id: "mark",
@@ -112,14 +129,5 @@ function reviewing(state, { editor }) {
       caption: () => (hasRange() ? "Range is reviewed" : "Reviewed up to here"),
       run: () => editor.markReviewed(),
     },
-    {
-      id: "cancel",
-      keys: ["Escape"],
-      title: "Drop the range or new segment",
-      run: () => state.set({ range: null, draft: null }),
-    },
-    { keys: ["Z", "Ctrl+Z"], ...travelling("undo", "Undo") },
-    { keys: ["Shift+Z", "Ctrl+Y", "Ctrl+Shift+Z"], keysInHelp: ["Shift+Z", "Ctrl+Y"], ...travelling("redo", "Redo") },
-    { id: "export", keys: ["E"], title: "Export", run: () => byId("export").showModal() },
   ];
 }

@@ -3,6 +3,7 @@
 // It adds to the state: `codebook`, `learning`, `media`, `unsaved` (how many edits wait) and `lost` (why there
 // is no server).
 import { Coding, asShown } from "../model/coding.js";
+import { Looks } from "../model/looks.js";
 import { middleOf } from "../model/time.js";
 
 const RETRY_MS = 1000;
@@ -27,8 +28,13 @@ export class Connection {
   constructor(state, session) {
     this.#state = state;
     this.#session = session;
-    state.set({ codebook: { verb: [], noun: [] }, learning: { state: "off" }, unsaved: 0, lost: null });
-    state.on(["selected"], () => this.#point());
+    state.set({
+      codebook: { verb: [], noun: [] },
+      learning: { state: "off", looks_behind: [] },
+      unsaved: 0,
+      lost: null,
+    });
+    state.on(["selected", "recording"], () => this.#point());
     addEventListener("focus", () => this.#point());
     addEventListener("beforeunload", (event) => state.unsaved && event.preventDefault());
   }
@@ -37,7 +43,7 @@ export class Connection {
   open(position) {
     return this.#inTurn(async () => {
       const { footage, problem, news } = await this.#ask("recording", { position });
-      this.#state.open({ position, footage, problem }, new Coding(news.coding));
+      this.#state.open({ position, footage, problem }, new Coding(news.coding), new Looks(news.looks));
       this.#state.set({ media: news.media });
       this.#take({ ...news, coding: null });
       this.#state.seek(this.#state.time);
@@ -62,6 +68,33 @@ export class Connection {
         state.set({ unsaved: state.unsaved - 1 });
       }
     });
+  }
+
+  /** Queues steps on the fixations of any recordings, which are stored together. Resolves with the news. */
+  editGrid(steps, allowNew) {
+    const state = this.#state;
+    state.set({ unsaved: state.unsaved + 1 });
+    const send = () => this.#askForNews("edit-grid", { session: this.#session, steps, allow_new: allowNew });
+    return this.#inTurn(send).finally(() => state.set({ unsaved: state.unsaved - 1 }));
+  }
+
+  /** What is new of some recordings' fixations, after the edits that are waiting. */
+  grid(recordings) {
+    return this.#inTurn(() => this.#ask("grid", { recordings }));
+  }
+
+  crops(fixations) {
+    return this.#ask("crops", { fixations });
+  }
+
+  /** Saves a box of the frame at the playhead, after any edit that adds its noun. Resolves with the file. */
+  saveExample(noun, box) {
+    const example = { position: this.#position, time_s: this.#state.time, box, noun };
+    return this.#inTurn(() => this.#ask("example", example));
+  }
+
+  search(text) {
+    return this.#ask("search", { text });
   }
 
   reasonsFor(segment) {
@@ -124,17 +157,17 @@ export class Connection {
 
   /** Sends a message with what this tab already knows, and takes in and returns the news. */
   async #askForNews(name, message, signal) {
-    const { latest, codebook } = this.#state;
+    const { latest, latestLooks, codebook } = this.#state;
     const { version, revision } = latest;
     const words = codebook.verb.length + codebook.noun.length;
-    const known = { position: this.#position, changes: this.#changes, version, revision, words };
+    const known = { position: this.#position, changes: this.#changes, version, revision, words, ...latestLooks.known };
     const news = await this.#ask(name, { ...known, ...message }, signal);
     this.#take({ ...news, coding: news.coding && latest.spliced(news.coding) });
     return news;
   }
 
   /** Takes in news, which may have been overtaken on its way. */
-  #take({ session, changes, position, coding, codebook, media, learning, recordings }) {
+  #take({ session, changes, position, coding, looks, codebook, media, learning, recordings }) {
     const state = this.#state;
     if (session !== this.#session) {
       location.reload();
@@ -142,6 +175,7 @@ export class Connection {
     }
     if (state.lost) state.set({ lost: null, message: null });
     if (coding && position === this.#position) state.update(coding);
+    if (position === this.#position) state.updateLooks(looks);
     if (changes < this.#changes) return;
     this.#changes = changes;
     state.set({ learning, recordings, ...(codebook && { codebook }), ...(position === this.#position && { media }) });

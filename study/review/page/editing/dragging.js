@@ -65,7 +65,7 @@ export function allowDragging(state, editor, { timeline, segmentTrack, player })
 
   // This comes before the timeline's own listener, which scrubs unless a drag is started here.
   timeline.element.firstElementChild.addEventListener("pointerdown", (down) => {
-    if (down.button !== 0 || state.lost || !state.duration) return;
+    if (down.button !== 0 || state.lost || !state.duration || state.track !== "actions") return;
     const segment = segmentTrack.segmentOf(down.target);
     if (down.shiftKey) markRange(down, between(0, state.duration));
     else if (down.target.dataset.edge) moveBoundary(down, segment, down.target.dataset.edge);

@@ -3,6 +3,18 @@
 /** How long the next segment waits for its guess to learn from the last edit. */
 const LEARNING_WAIT_MS = 1000;
 
+/** Resolves once `isBehind` no longer holds, or when the time is up. */
+export async function caughtUp(isBehind, waitMs = LEARNING_WAIT_MS) {
+  const deadline = performance.now() + waitMs;
+  while (isBehind() && performance.now() < deadline) await new Promise(requestAnimationFrame);
+}
+
+/** The next recording after the open one, going round, for which `uncheckedIn` is not 0. */
+export function nextUnfinished({ recordings, recording }, uncheckedIn) {
+  const unfinished = recordings.filter((other) => uncheckedIn(other) > 0 && other.position !== recording.position);
+  return unfinished.find(({ position }) => position > recording.position) ?? unfinished[0];
+}
+
 export class Guide {
   #state;
   #connection;
@@ -36,7 +48,7 @@ export class Guide {
       const { command } = this.#state;
       if (this.#state.selected) await this.#editor.confirm();
       this.#isInterrupted = command !== this.#state.command;
-      await this.#learned();
+      await caughtUp(() => this.#state.learning.state === "learning" && !this.#isInterrupted);
       if (!this.#isInterrupted) await this.#play(this.#state.coding.nextUnchecked(this.#state.time)?.start_s);
     } finally {
       this.#isBusy = false;
@@ -58,16 +70,7 @@ export class Guide {
   }
 
   #nextUnfinished() {
-    const { recordings, recording } = this.#state;
-    const unfinished = recordings.filter(({ unchecked, position }) => unchecked > 0 && position !== recording.position);
-    return unfinished.find(({ position }) => position > recording.position) ?? unfinished[0];
-  }
-
-  async #learned() {
-    const deadline = performance.now() + LEARNING_WAIT_MS;
-    while (this.#state.learning.state === "learning" && !this.#isInterrupted && performance.now() < deadline) {
-      await new Promise(requestAnimationFrame);
-    }
+    return nextUnfinished(this.#state, ({ unchecked }) => unchecked);
   }
 
   async #play(start) {

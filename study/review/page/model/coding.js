@@ -13,8 +13,16 @@ export const sameLabel = (one, other) => words(one) === words(other);
 export const asShown = ({ start_s, end_s, label }) => ({ start_s, end_s, label });
 
 export class Coding {
-  constructor({ segments = [], idle = [], version = -1, revision = -1, undo = null, redo = null } = {}) {
-    Object.assign(this, { segments, idle, version, revision, undo, redo });
+  constructor({
+    segments = [],
+    idle = [],
+    version = -1,
+    segments_version = -1,
+    revision = -1,
+    undo = null,
+    redo = null,
+  } = {}) {
+    Object.assign(this, { segments, idle, version, segments_version, revision, undo, redo });
   }
 
   /** The segment at a time, or null in a gap. Of guesses that overlap, it is the last to start. */

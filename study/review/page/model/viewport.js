@@ -33,8 +33,8 @@ export class Viewport {
 
   /** Places an element over the part of an interval that is in view, or over all of a still image. */
   place(element, interval) {
-    const [left, right] = [interval.start_s, this.#state.duration ? interval.end_s : this.whole].map((time) =>
-      clamp(this.shareOf(time), -0.002, 1.002),
+    const [left, right] = [interval.start_s, this.#state.duration ? interval.end_s : interval.end_s || this.whole].map(
+      (time) => clamp(this.shareOf(time), -0.002, 1.002),
     );
     Object.assign(element.style, { left: `${100 * left}%`, width: `${100 * (right - left)}%` });
     return element;
@@ -60,8 +60,8 @@ export class Viewport {
 
   /** Shows the playhead, at a scale at which most labels can be read in a timeline of some width. */
   showReadably(widthPx) {
-    const lengths = this.#state.coding.segments.map(lengthOf).sort((one, other) => one - other);
+    const lengths = this.#state.intervals.map(lengthOf).sort((one, other) => one - other);
     const span = ((lengths[Math.floor(lengths.length / 4)] || USUAL_SEGMENT_S) * widthPx) / READABLE_PX;
-    this.show(this.#state.time - LEAD_SHARE * span, span);
+    this.show(this.#state.time - LEAD_SHARE * span, this.#state.duration ? span : this.whole);
   }
 }

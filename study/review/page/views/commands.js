@@ -1,7 +1,8 @@
 // Commands, and the keys and buttons that run them.
 //
 // A command has an `id`, `keys`, a `title` and a `run`, which is given the key. It may have `isEnabled`, a `caption`
-// for its button, and `repeats` if holding its key should run it again.
+// for its button, and `repeats` if holding its key should run it again. With a `scope`, its keys work only on that
+// track or in that dialog. Without one, they work while no dialog is open.
 import { byId, element } from "./dom.js";
 
 const KEY_NAMES = { " ": "Space", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" };
@@ -18,7 +19,7 @@ export function bindCommands(state, groups, parts) {
   addEventListener("keydown", (event) => {
     if (event.key === "Escape" && event.target.matches("input, select")) event.target.blur();
     const key = keyOf(event);
-    const command = !isForBrowser(event) && commands.find(({ keys }) => keys.includes(key));
+    const command = !isForBrowser(event) && commands.find((one) => one.keys.includes(key) && isInScope(one, state));
     if (!command) return;
     event.preventDefault();
     if (command.repeats || !event.repeat) run(command, key);
@@ -45,7 +46,12 @@ function keyOf(event) {
 
 function isForBrowser({ target, key }) {
   const pressesControl = target.matches("button, summary") && (key === "Enter" || key === " ");
-  return pressesControl || target.matches("input, select") || document.querySelector("dialog[open]") !== null;
+  return pressesControl || target.matches("input, select");
+}
+
+function isInScope({ scope }, { track }) {
+  const dialog = document.querySelector("dialog[open]");
+  return dialog ? scope === dialog.id : (scope ?? track) === track;
 }
 
 /** Wires up a command's button, if it has one, and returns the function that keeps it up to date. */

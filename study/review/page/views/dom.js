@@ -2,6 +2,7 @@
 
 export const byId = (id) => document.getElementById(id);
 export const percent = (share) => `${Math.round(100 * share)}%`;
+export const jpegUrl = (base64) => `data:image/jpeg;base64,${base64}`;
 
 /** A new element with some properties and children. Children that are null or false are left out. */
 export function element(tag, properties = {}, ...children) {

@@ -1,6 +1,6 @@
 // The picture and its controls. The video follows the playhead, and leads it only while it plays.
 import { JUST_INSIDE_S, clamp, formatTime, parseTime } from "../model/time.js";
-import { byId } from "./dom.js";
+import { byId, jpegUrl } from "./dom.js";
 import { drawGaze } from "./gaze.js";
 
 const SPEEDS = [0.25, 0.5, 0.75, 1, 1.5, 2, 4];
@@ -27,7 +27,7 @@ export class Player {
   constructor(state) {
     this.#state = state;
     state.on(["seek"], () => this.#seek());
-    state.on(["time", "selected"], () => this.#draw());
+    state.on(["time", "selected", "look", "track", "box"], () => this.#draw());
     this.#video.onloadeddata = () => (this.#video.videoWidth ? this.#setPlayable(true) : this.#fail());
     this.#video.onerror = () => this.#fail();
     this.#video.onplay = this.#video.ontimeupdate = () => this.#follow();
@@ -137,11 +137,16 @@ export class Player {
   #draw() {
     const { time, selected, recording, duration } = this.#state;
     const thumbnail = this.#isPlayable ? null : selected?.thumbnail;
-    const still = this.#imageUrl ?? (thumbnail && `data:image/jpeg;base64,${thumbnail.jpeg_base64}`);
+    const still = this.#imageUrl ?? (thumbnail && jpegUrl(thumbnail.jpeg_base64));
     this.#video.hidden = !this.#isPlayable;
     byId("still").hidden = !still;
     if (still && byId("still").getAttribute("src") !== still) byId("still").src = still;
-    drawGaze(byId("gaze"), this.#isPlayable || still ? recording?.footage : null, thumbnail?.time_s ?? time);
+    drawGaze(
+      byId("gaze"),
+      this.#state,
+      this.#isPlayable || still ? recording?.footage : null,
+      thumbnail?.time_s ?? time,
+    );
     if (document.activeElement !== byId("clock")) byId("clock").value = formatTime(time);
     byId("duration").textContent = `/ ${formatTime(duration)}`;
   }

@@ -9,7 +9,7 @@ export function showSidebar(state, open) {
   state.on(["recordings", "recording"], () => {
     state.recordings.forEach((recording, index) => {
       const isOpen = recording.position === state.recording?.position;
-      const shown = `${recording.checked} ${recording.unchecked} ${isOpen}`;
+      const shown = `${recording.checked} ${recording.unchecked} ${recording.looks.checked} ${isOpen}`;
       if (drawn[index] === shown) return;
       drawn[index] = shown;
       folder ??= sharedFolder(state.recordings);
@@ -22,6 +22,7 @@ export function showSidebar(state, open) {
   state.on(["recording"], () =>
     byId("recordings").querySelector('[aria-current="true"]')?.scrollIntoView({ block: "nearest" }),
   );
+  state.on(["looks"], () => drawTotals(byId("dwell"), state.looks.dwell()));
   state.on(["coding"], () => {
     drawTotals(byId("activities"), state.coding.totals(activityOf));
     drawTotals(
@@ -31,7 +32,7 @@ export function showSidebar(state, open) {
   });
 }
 
-const isFinished = ({ checked, unchecked }) => checked > 0 && unchecked === 0;
+const isFinished = ({ checked, unchecked, looks }) => checked + looks.checked > 0 && unchecked + looks.unchecked === 0;
 
 /** The folder that all the recordings' names begin with, which says nothing about any of them. */
 function sharedFolder(recordings) {
@@ -41,15 +42,18 @@ function sharedFolder(recordings) {
 }
 
 function recordingButton(recording, folder, isOpen, open) {
-  const { position, name, checked, unchecked } = recording;
-  const total = checked + unchecked;
-  const progress = total ? `${isFinished(recording) ? "✓ " : ""}${checked} of ${total} checked` : "No segments";
+  const { position, name, checked, unchecked, looks } = recording;
+  const progress = (counts, noun, empty) => {
+    const total = counts.checked + counts.unchecked;
+    return total ? `${counts.unchecked ? "" : "✓ "}${counts.checked} of ${total} ${noun}` : empty;
+  };
   return element(
     "button",
     { title: name, ariaCurrent: String(isOpen), onclick: () => open(position) },
     element("span", { className: "name" }, element("bdi", {}, name.slice(folder.length))),
-    element("small", {}, progress),
-    meter(checked / (total || 1)),
+    element("small", { className: "with-actions" }, progress(recording, "checked", "No segments")),
+    element("small", { className: "with-looks" }, progress(looks, "fixations", "No fixations")),
+    meter((checked + looks.checked) / (checked + unchecked + looks.checked + looks.unchecked || 1)),
   );
 }
 

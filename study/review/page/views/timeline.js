@@ -13,10 +13,10 @@ export class Timeline {
   constructor(state) {
     this.#state = state;
     this.viewport = new Viewport(state);
-    state.on(["recording"], () => this.viewport.showReadably(this.element.clientWidth));
+    state.on(["recording"], () => this.showReadably());
     state.on(["time"], () => this.viewport.reveal(state.time));
     state.on(["time", "viewport", "range"], () => this.#drawMarks());
-    state.on(["coding"], () => this.#drawOverview());
+    state.on(["coding", "looks", "track"], () => this.#drawOverview());
     addEventListener("resize", () => this.#redraw());
     matchMedia("(prefers-color-scheme: dark)").onchange = () => this.#redraw();
     this.element.addEventListener("wheel", (event) => this.#turnWheel(event), { passive: false });
@@ -29,6 +29,11 @@ export class Timeline {
     byId("tracks").append(track.element);
     this.#state.on(["viewport", ...track.parts], () => track.draw(this.viewport));
     return track;
+  }
+
+  /** Zooms so that most labels of the track can be read. */
+  showReadably() {
+    this.viewport.showReadably(this.element.clientWidth);
   }
 
   /** The time under the pointer. */
@@ -81,10 +86,15 @@ export class Timeline {
     const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((px) => Math.round(px * devicePixelRatio));
     const pen = Object.assign(canvas, { width, height }).getContext("2d");
     const scale = width / this.viewport.whole;
-    const { segments, idle } = this.#state.coding;
-    for (const [state, intervals] of Map.groupBy([...idle, ...segments], (interval) => interval.state ?? "idle")) {
+    const idle = this.#state.track === "actions" ? this.#state.coding.idle : [];
+    for (const [state, intervals] of Map.groupBy(
+      [...idle, ...this.#state.intervals],
+      (interval) => interval.state ?? "idle",
+    )) {
       const inset = state === "checked" || state === "idle" ? 0 : height / 4;
-      pen.fillStyle = getComputedStyle(document.querySelector(`#legend .${state}`)).color;
+      pen.fillStyle = getComputedStyle(
+        document.querySelector(`#legend .${state === "uncoded" ? "idle" : state}`),
+      ).color;
       pen.globalAlpha = state === "idle" ? 0.3 : 0.8;
       for (const interval of intervals) {
         pen.fillRect(interval.start_s * scale, inset, Math.max(1, lengthOf(interval) * scale - 1), height - 2 * inset);

@@ -7,7 +7,7 @@ const TICK_STEPS_S = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 180
 const TICK_SPACING_PX = 72;
 /** A narrower segment has no room for a letter or for handles. */
 const NARROWEST_LABELLED_PX = 10;
-export const MARKS = { checked: "✓ ", unsure: "? ", guess: "", draft: "" };
+export const MARKS = { checked: "✓ ", unsure: "? ", guess: "", draft: "", uncoded: "" };
 
 export class Ruler {
   element = element("div", { className: "track ruler" });

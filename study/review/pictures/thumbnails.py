@@ -66,14 +66,15 @@ def _decode(footage: Footage, frames: NDArray[np.int64]) -> dict[int, Thumbnail]
     if len(frames) == 0:
         return {}
     return {
-        frame: Thumbnail(_small_jpeg(picture), float(footage.frame_times_s[frame]))
+        frame: Thumbnail(small_jpeg(picture, MAX_SIDE_PX), float(footage.frame_times_s[frame]))
         for frame, picture in zip(frames, footage.pictures(frames, SHORT_SIDE_PX), strict=True)
     }
 
 
-def _small_jpeg(picture: Image.Image) -> str:
+def small_jpeg(picture: Image.Image, max_side_px: int) -> str:
+    """Return a picture as a JPEG in base64, scaled down if it is larger than `max_side_px`."""
     small = picture.copy()
-    small.thumbnail((MAX_SIDE_PX, MAX_SIDE_PX))
+    small.thumbnail((max_side_px, max_side_px))
     jpeg = io.BytesIO()
     small.save(jpeg, "JPEG", quality=JPEG_QUALITY)
     return base64.b64encode(jpeg.getvalue()).decode()
