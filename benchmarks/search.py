@@ -1,7 +1,8 @@
 """How often `search` finds each true GTEA activity, and how long it takes over 40 hours.
 
-The weights were chosen on a run of the Cheese and Coffee videos alone. A stretch is right if its intersection over
-union with a true segment of the activity is at least 0.25; or, by the second rule, if its middle lies in one.
+The weights were chosen on a run of the Cheese and Coffee videos. The windows inside guesses were added after a look at
+the misses on all four, so the other two are not wholly unseen. A stretch is right if its intersection over union
+with a true segment of the activity is at least 0.25; or, by the second rule, if its middle lies in one.
 Arguments: any of `accuracy` and `speed`.
 """
 

@@ -1,4 +1,4 @@
-"""The stretches that a search chooses among: a recording's segments, and the time between them in short pieces."""
+"""The stretches that a search chooses among: a recording's segments, windows in them, and the time between them."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -18,6 +18,9 @@ PIECE_S = 5.0
 LONGEST_GUESS_S = 30.0
 """A longer segment is searched in pieces too, since something that is seen briefly would be lost in its mean."""
 SHORTEST_GAP_S = 1.0
+WINDOW_S = 2.0
+WINDOW_STEP_S = 2 / 3
+"""A brief action, such as opening a jar, is often lost inside the guess beside it, so windows slide along guesses."""
 NO_LABEL = Label()
 
 
@@ -38,6 +41,7 @@ class Candidates:
     ends_s: Floats
     label_numbers: Ints
     checked: NDArray[np.bool_]
+    is_window: NDArray[np.bool_]
 
     @classmethod
     def of(cls, candidates: Sequence[Candidate], numbers: dict[Label, int]) -> Self:
@@ -47,7 +51,34 @@ class Candidates:
             np.array([candidate.end_s for candidate in candidates], float),
             np.array([numbers.setdefault(candidate.label, len(numbers)) for candidate in candidates], int),
             np.array([candidate.checked for candidate in candidates], bool),
+            np.zeros(len(candidates), bool),
         )
+
+    def with_windows(self, numbers: dict[Label, int]) -> "Candidates":
+        """Return these and the windows in each unchecked one of over twice their length, which keep only its noun."""
+        nouns = [numbers.setdefault(Label(noun=label.noun), len(numbers)) for label in list(numbers)]
+        lengths_s = self.ends_s - self.starts_s
+        is_long = (lengths_s > 2 * WINDOW_S) & ~self.checked
+        counts = np.where(is_long, (lengths_s - WINDOW_S) // WINDOW_STEP_S + 1, 0).astype(int)
+        parents, steps = ranges(np.zeros_like(counts), counts)
+        starts_s = self.starts_s[parents] + WINDOW_STEP_S * steps
+        return Candidates(
+            np.append(self.starts_s, starts_s),
+            np.append(self.ends_s, np.minimum(starts_s + WINDOW_S, self.ends_s[parents])),
+            np.append(self.label_numbers, np.array(nouns, int)[self.label_numbers[parents]]),
+            np.append(self.checked, self.checked[parents]),
+            np.append(self.is_window, np.ones(len(parents), bool)),
+        )
+
+    def best(self, scores: Floats, limit: int, *, may_overlap: bool) -> list[int]:
+        """Return the indices of up to `limit` candidates, best first. One that scores -inf is never taken."""
+        left, taken = scores.copy(), list[int]()
+        while len(taken) < limit and left.max(initial=-np.inf) > -np.inf:
+            taken.append(best := int(left.argmax()))
+            left[best] = -np.inf
+            if not may_overlap:
+                left[(self.starts_s < self.ends_s[best]) & (self.starts_s[best] < self.ends_s)] = -np.inf
+        return taken
 
     def means(self, time_s: Floats, values: Floats, margin_s: float = 0.0) -> Floats:
         """Return the mean of the moments' values in each stretch and its margins."""

@@ -1,7 +1,7 @@
 """How well each stretch matches a phrase: by what is seen in it, by the motion in it, and by its label.
 
 What is seen and the motion are measured in standard deviations over all of the run's moments. The weights were chosen
-on two of the GTEA videos, as `benchmarks/search.py` says.
+on GTEA, as `benchmarks/search.py` says.
 """
 
 from collections.abc import Mapping, Sequence
@@ -19,9 +19,10 @@ from study.coding.corrections import Label
 from study.search.candidates import Candidates
 from study.search.phrase import Phrase, Wording
 
+SEEN_WEIGHT = 1.5
 VERB_WEIGHT = 2.0
 NOUN_WEIGHT = 0.5
-"""What a label's verb and its noun count for. Guessed nouns are often wrong, and add little to what is seen."""
+"""What the picture, a label's verb and its noun count for, where motion counts for 1. Guessed nouns are often wrong."""
 CHECKED_LEAD = 100.0
 """Puts the stretches that a person gave the very label before all others."""
 CONTEXT_S = 4.0
@@ -43,6 +44,7 @@ class Scores:
     checked: Floats
     """What each label counts for as a guess, and as a person's."""
     summaries: Mapping[int, Summary]
+    seeks_action: bool
 
     @classmethod
     def of(
@@ -58,7 +60,7 @@ class Scores:
         guessed = VERB_WEIGHT * wording.verb_matches(phrase, labels)
         guessed += NOUN_WEIGHT * wording.noun_matches(phrase, labels)
         checked = guessed + CHECKED_LEAD * wording.whole_matches(phrase, labels)
-        return cls(seen, _motion_scores(phrase, wording, summaries), guessed, checked, summaries)
+        return cls(seen, _motion_scores(phrase, wording, summaries), guessed, checked, summaries, bool(phrase.verb))
 
     def of_candidates(self, position: int, candidates: Candidates) -> Floats:
         """Return the score of each of a recording's candidates. It is -inf where nothing at all speaks for one."""
@@ -66,13 +68,16 @@ class Scores:
         by_label = np.where(candidates.checked, self.checked[numbers], self.guessed[numbers])
         if position not in self.summaries:
             return np.where(by_label > 0, by_label, -np.inf)
-        time_s, seen = self.summaries[position].time_s, self.seen[position]
+        time_s, seen = self.summaries[position].time_s, SEEN_WEIGHT * self.seen[position]
         by_features = CONTEXT_SHARE * candidates.means(time_s, seen, CONTEXT_S)
         by_features += (1 - CONTEXT_SHARE) * candidates.means(time_s, seen)
         if (motion := self.motion.get(position)) is not None:
             # A guess often spans several actions, of which the one that is sought shows only as a peak.
             by_features += (candidates.means(time_s, motion) + candidates.peaks(time_s, motion)) / 2
-        return by_label + by_features * np.maximum(candidates.ends_s - candidates.starts_s, 1) ** LENGTH_EXPONENT
+        scores = by_label + by_features * np.maximum(candidates.ends_s - candidates.starts_s, 1) ** LENGTH_EXPONENT
+        if not self.seeks_action:  # A thing stays in view, and windows would only cut that time into many matches.
+            scores[candidates.is_window] = -np.inf
+        return scores
 
 
 def phrase_direction(phrase: Phrase, encoder: ImageEncoder, settings: PerceptionSettings) -> Floats:
@@ -85,7 +90,7 @@ def phrase_direction(phrase: Phrase, encoder: ImageEncoder, settings: Perception
 def _motion_scores(phrase: Phrase, wording: Wording, summaries: Mapping[int, Summary]) -> dict[int, Floats]:
     """Return how likely the motions of the phrase's verb are at each moment, where a video model can tell."""
     moving = {position: summary for position, summary in summaries.items() if len(summary.actions)}
-    actions = next((summary.actions.tolist() for summary in moving.values()), [])
+    actions: list[str] = next((summary.actions.tolist() for summary in moving.values()), [])
     matches = wording.action_matches(phrase, actions)
     if not matches.any():
         return {}

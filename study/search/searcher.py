@@ -82,8 +82,8 @@ class Searcher:
     def search(self, text: str, limit: int = 10) -> list[Match]:
         """Return up to `limit` matches, best first. Stretches that a person gave the very label come before all others.
 
-        The best stretches are returned even if none shows what is asked for. Raises `KgtoolError` if the phrase has no
-        word or is too long, or if `limit` is not positive.
+        The best stretches are returned even if none shows what is asked for. They overlap only where the spans that
+        the run was given do. Raises `KgtoolError` if the phrase has no word or is too long, or if `limit` is under 1.
         """
         text = checked_text(text)
         if limit < 1:
@@ -117,10 +117,10 @@ class Searcher:
 
     def _best(self, position: int, scores: Floats, limit: int) -> list[Match]:
         candidates, name = self._candidates[position], self._sources[position].name
+        has_spans = bool(self._sources[position].spans)
         return [
-            Match(position, name, float(candidates.starts_s[best]), float(candidates.ends_s[best]), float(scores[best]))
-            for best in np.argsort(-scores, kind="stable")[:limit]
-            if np.isfinite(scores[best])
+            Match(position, name, float(candidates.starts_s[at]), float(candidates.ends_s[at]), float(scores[at]))
+            for at in candidates.best(scores, limit, may_overlap=has_spans)
         ]
 
     def _update_candidates(self) -> None:
@@ -134,7 +134,8 @@ class Searcher:
         for position in stale:
             source, summary = self._sources[position], self._summaries.get(position)
             whole_s = float(summary.time_s[-1]) if summary and not source.spans else None
-            self._candidates[position] = Candidates.of(self._stretches(codings, position, whole_s), self._label_numbers)
+            candidates = Candidates.of(self._stretches(codings, position, whole_s), self._label_numbers)
+            self._candidates[position] = candidates.with_windows(self._label_numbers) if whole_s else candidates
         self._edit_counts = counts
 
     def _stretches(self, codings: Codings, position: int, whole_s: float | None) -> list[Candidate]:

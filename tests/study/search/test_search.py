@@ -187,5 +187,15 @@ def test_the_time_between_segments_is_searched_in_pieces():
     ]
 
 
+def test_a_brief_action_is_found_inside_a_guess_and_matches_do_not_overlap():
+    numbers = {}
+    candidates = Candidates.of([Candidate(0, 6, Label("pour", "milk"))], numbers).with_windows(numbers)
+    scores = candidates.means(np.arange(6) + 0.5, np.array([0, 0, 0, 0, 1, 1.0]))
+    first, *others = candidates.best(scores, 9, may_overlap=False)
+    assert (candidates.starts_s[first], candidates.ends_s[first]) == pytest.approx((4, 6))
+    assert list(numbers)[candidates.label_numbers[first]] == Label(noun="milk")
+    assert candidates.ends_s[others].max() <= 4
+
+
 def test_importing_it_needs_no_torch():
     subprocess.run([sys.executable, "-c", "import sys, study.search; assert 'torch' not in sys.modules"], check=True)
