@@ -273,7 +273,7 @@ class Store(ABC):
         return stored_further & further
 
     def _delete_with_parts(self, label: str, ids: list[str]) -> None:
-        path = f"(n0:{self._kgtool_label(label)} {{id: key}})"
+        path = f"(n0:{self._kgtool_label(label)})"
         paths = [path]
         for depth, kind in enumerate(CODED_NODES[label], 1):
             path += f"-[:`{kind}`]->(n{depth}:{self._kgtool_label(RUN_LINKS[kind].end)})"
@@ -281,7 +281,7 @@ class Store(ABC):
         for depth, path in reversed(list(enumerate(paths))):
             # A user may have linked a segment to other nodes too, but only the ids of its own parts start with its id.
             is_part = f"n{depth}.id STARTS WITH n0.id"
-            self._write(f"UNWIND $ids AS key MATCH {path} WHERE {is_part} DETACH DELETE n{depth}", {"ids": ids})
+            self._write(f"MATCH {path} WHERE n0.id IN $ids AND {is_part} DETACH DELETE n{depth}", {"ids": ids})
 
     def _delete_run(self, run_id: str) -> None:
         for label in RUN_NODES:

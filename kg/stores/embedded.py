@@ -144,7 +144,13 @@ class EmbeddedStore(Store):
     def _set_properties(self, label: str, rows: pl.DataFrame, *, overwrite: bool) -> None:
         # The values travel as a table, since the driver would parse a parameter's text if it looked like JSON.
         changes = assignments(rows.columns, "`{}`", overwrite=overwrite)
-        self._write(f"LOAD FROM $rows MATCH (n:{label} {{id: id}}) SET {changes}", {"rows": rows.to_arrow()})
+        by_index = f"LOAD FROM $rows MATCH (n:{label} {{id: id}}) SET {changes} RETURN id"
+        found = self._execute(by_index, {"rows": rows.to_arrow()}).get_as_pl()["id"]
+        # As a large table grows, Ladybug 0.22 can lose a key from its index. A scan still finds the node.
+        missed = rows.filter(~rows["id"].is_in(found.implode()))
+        if not missed.is_empty():
+            by_scan = f"LOAD FROM $rows MATCH (n:{label}) WHERE n.id + '' = id SET {changes}"
+            self._write(by_scan, {"rows": missed.to_arrow()})
 
     def _add_links(self, kind: str, rows: pl.DataFrame) -> None:
         properties = list(LINKS[kind].properties)

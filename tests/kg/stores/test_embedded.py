@@ -9,6 +9,7 @@ from textwrap import dedent
 import pytest
 
 from kg import KnowledgeGraph
+from kg.stores.base import CodingGraph, RunGraph
 from kg.stores.embedded import EmbeddedStore
 from tests.builders import assertions
 from tests.kg.stores.queries import count, edges
@@ -123,3 +124,18 @@ def test_the_embedded_graph_in_a_read_only_folder_can_be_read(files):
         answers, refusal = printed_by(script).splitlines()
     assert answers == "['conceptnet', 'household'] (['n'], [[1]])"
     assert "is read-only" in refusal
+
+
+def test_a_node_whose_key_the_index_has_lost_still_becomes_current(tmp_path):
+    """With these very ids, the second part makes Ladybug 0.22 lose one of the first part's keys."""
+    ids = [f"65ee4653722f/recording-{1 + index // 10_000}/{1 + index % 10_000}" for index in range(100_000)]
+    store = EmbeddedStore(tmp_path)
+    store.clear()
+    for half in (ids[:50_000], ids[50_000:]):
+        part = RunGraph()
+        part.nodes["Fixation"] += [{"id": key, "recording": "a", "inferred": True, "current": False} for key in half]
+        store.publish(part)
+    store.publish_codings([CodingGraph("a", "1", None, dict.fromkeys(ids), {})])
+    assert store.query("MATCH (f:Fixation {current: true}) RETURN count(f)", {}, write=False, timeout_s=60)[1] == [
+        [len(ids)]
+    ]
