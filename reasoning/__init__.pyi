@@ -7,8 +7,8 @@ from .energy.ego_evidence import EgoEvidence as EgoEvidence
 from .energy.landscape import Factor as Factor
 from .energy.landscape import Landscape as Landscape
 from .energy.model import build_model as build_model
+from .look_reasoning import looks_of as looks_of
 from .looks import Look as Look
-from .looks import looks_of as looks_of
 from .reasoner import Reasoner as Reasoner
 from .search.annealing import Annealer as Annealer
 from .search.annealing import Move as Move

@@ -5,6 +5,8 @@ from typing import Any
 
 COLUMNS = ("file", "id", "start_s", "end_s", "x", "y", "noun", "confidence", "unsure")
 """The attributes of a look that every table of results shows."""
+NONE_SHOWN = "(none)"
+"""What stands for none of the nouns, wherever an empty label would not be seen."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The fixations of a recording that are to be named."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ def has_gaze(recording: Recording) -> bool:
 
 
 def fixations_of(recording: Recording, footage: Footage) -> Fixations:
-    """The fixations whose middles lie in the footage, in order of time.
+    """The fixations whose middles lie in the footage, in order of time. One that began before it is cut to it.
 
     With spans, they come span by span. One with a gaze point is one fixation, and any other has those whose middles
     lie in it and in no earlier span. Raises `KgtoolError` if the recording has no gaze.
@@ -36,7 +37,8 @@ def fixations_of(recording: Recording, footage: Footage) -> Fixations:
     if recording.gaze and not (recording.spans and all(span.point for span in recording.spans)):
         gaze = read_gaze(recording.gaze, Scene.of(footage), recording.gaze_options)
         notices.info("%s", gaze.summary)
-        found = [fixation for fixation in find_fixations(gaze) if 0 <= fixation.middle_s <= footage.duration_s]
+        inside = [fixation for fixation in find_fixations(gaze) if 0 <= fixation.middle_s <= footage.duration_s]
+        found = [replace(fixation, start_s=max(0.0, fixation.start_s)) for fixation in inside]
     if not recording.spans:
         return Fixations(tuple(found), None)
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from kgtool_support.errors import KgtoolError
 from kgtool_support.files import StrPath
+from reasoning.looks import NONE_SHOWN
 from study.measuring.events import Event
 from study.measuring.observations import Observation, Observations
 from study.measuring.windows import Window
@@ -131,7 +132,7 @@ def _legend(styles: Mapping[str | None, Style]) -> list[tuple[Artist, str]]:
     names = {styles[noun]: _shortened(noun, MAX_LABEL_CHARS // 2) for noun in nouns}
     if others := list(styles.values()).count(OTHER):
         names[OTHER] = f"({others} other objects)"
-    names[NONE] = "(none)"
+    names[NONE] = NONE_SHOWN
     patches = [
         (Patch(facecolor=style.colour, hatch=style.hatch, edgecolor="white", linewidth=0), name)
         for style, name in names.items()

@@ -6,12 +6,10 @@ from itertools import zip_longest
 
 from kg.stores.base import Properties, RunGraph
 from kgtool_support.files import digest
-from reasoning.looks import Look
+from reasoning.looks import NONE_SHOWN, Look
 from study.runs.codings import CodedRecording
 from study.runs.ledger import Run, StoredRecording
 from study.runs.run_graphs import CodedNodes, ConceptOf, run_graph
-
-NAME_OF_NONE = "(none)"
 
 
 def by_id(run_id: str, position: int, looks: Iterable[Look]) -> dict[str, Look]:
@@ -58,7 +56,7 @@ def _answer(look: Look) -> tuple[str | None, float, bool]:
 def _node(look: Look, run_id: str | None, recording: str, subject: str) -> Properties:
     shown = ("file", "start_s", "end_s", "x", "y", "noun", "confidence", "unsure")
     return {name: getattr(look, name) for name in shown} | {
-        "name": look.noun or NAME_OF_NONE,
+        "name": look.noun or NONE_SHOWN,
         "tracker_id": look.id,
         "run": run_id,
         "recording": recording,

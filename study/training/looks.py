@@ -19,8 +19,7 @@ MAX_EXAMPLES = 2000
 
 def is_look(row: ManifestRow) -> bool:
     """Whether a row labels a fixation: it has a gaze point and no verb, and a noun or else was checked as none."""
-    is_answered = bool(row.noun or row.checked)
-    return row.span.point is not None and is_answered and not row.verb and not row.label
+    return row.is_look and row.span.point is not None
 
 
 def with_looks(

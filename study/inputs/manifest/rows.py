@@ -36,14 +36,13 @@ class ManifestRow:
     """All of its recording's time that is known to be idle, as corrections tell it. If None, the rows' gaps tell it."""
     checked: bool | None = None
     """Whether a person checked it, if that is stated. A checked row with no label is a fixation on no noun."""
+    columns: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """Its cells in the manifest's further columns, such as `condition`, by heading. Empty ones are left out."""
 
     @property
     def is_look(self) -> bool:
         """Whether it says what is looked at, and not what is done. Its `noun` is then empty for none of the nouns."""
         return not self.verb and not self.label and bool(self.noun or self.checked)
-
-    columns: Mapping[str, str] = field(default_factory=dict, compare=False)
-    """Its cells in the manifest's further columns, such as `condition`, by heading. Empty ones are left out."""
 
     @property
     def is_fixation(self) -> bool:
