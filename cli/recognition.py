@@ -273,7 +273,7 @@ def _print_result(result: "Result", format: Format, *, with_activity: bool, with
         print()
         print_looks(result.looks, format)
     elif with_looks:
-        notices.info("One CSV holds the segments alone. `kgtool export` writes the %d fixations.", len(result.looks))
+        notices.info("This CSV has the segments alone. `kgtool export --track looks` writes the fixations.")
     advice = "`kgtool explain last` shows why." if segments else "The wearer was not seen to do anything."
     notices.info("Stored as run %s. %s", result.run, advice)
 
