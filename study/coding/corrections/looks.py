@@ -65,7 +65,7 @@ class CheckLooks:
     kind: Literal["check looks"] = "check looks"
 
     def __str__(self) -> str:
-        return f"check {len(self.fixations)} fixation(s) as {self.noun or 'none'}"
+        return f"check {_counted(self.fixations)} as {self.noun or 'none'}"
 
     def __call__(self, checked: Sequence[Stretch]) -> list[Stretch]:
         for fixation in self.fixations:
@@ -83,7 +83,7 @@ class ResetLooks:
     kind: Literal["reset looks"] = "reset looks"
 
     def __str__(self) -> str:
-        return f"reset {len(self.fixations)} fixation(s)"
+        return f"reset {_counted(self.fixations)}"
 
     def __call__(self, checked: Sequence[Stretch]) -> list[Stretch]:
         withdrawn = set(matched(self.fixations, checked))
@@ -139,6 +139,10 @@ def place_of(stretch: Stretch) -> Place:
     """Return the fixation that a stretch of the kind `look` is of."""
     x, y = stretch.point or (0.5, 0.5)
     return Place(stretch.start_s, stretch.end_s, x, y)
+
+
+def _counted(fixations: Sequence[Place]) -> str:
+    return "1 fixation" if len(fixations) == 1 else f"{len(fixations)} fixations"
 
 
 def _is_same(fixation: Fixated, stretch: Stretch) -> bool:
