@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kgtool_support.errors import KgtoolError, notices
-from reasoning.looks import Look
+from reasoning.looks import NONE_SHOWN, Look
 
-NO_NOUN = "(none)"
+NO_NOUN = NONE_SHOWN
 """The label of a fixation that is on none of the nouns. An empty label means that nobody has said."""
 ID = re.compile(r"\bid (-?\d{1,18})\b")
 FRACTION = r"(0(?:\.\d+)?|1(?:\.0+)?)(?!\.?\d)"
