@@ -6,7 +6,8 @@ from itertools import islice
 import numpy as np
 from PIL import Image
 
-from grounding.actions.movement import INTERVAL_S, movement
+from grounding.actions.movement import INTERVAL_S, MOVEMENT_COLUMNS, movement
+from grounding.objects import hands, photo_matching
 from grounding.objects.encoder import ImageEncoder
 from grounding.objects.views import encode_frames, needed_short_side_px
 from grounding.settings import PerceptionSettings
@@ -30,10 +31,13 @@ def observe_frames(
     times_s: Floats,
     block_of: Ints,
     points: Floats,
+    *,
+    for_photos: bool = False,
 ) -> Floats:
     """For each time and gaze point, what `encode_frames` gives, and then what `movement` gives.
 
     Times must not decrease. Neighbouring times with the same number in `block_of` are encoded and cached together.
+    Rows that are `for_photos` are cached apart. They hold the plain rows, which are cached too.
     """
     frames = footage.frames_at(times_s)
     pairs = np.column_stack([frames, _frames_to_compare(footage, frames) if settings.hands else frames])
@@ -49,9 +53,23 @@ def observe_frames(
     keys = [digest(source, pairs[block].tolist(), points[block].tolist()) for block in blocks]
 
     def encode(missing: list[int]) -> Iterator[Floats]:
-        return _encode_blocks(encoder, settings, footage, pairs, points, [blocks[number] for number in missing])
+        wanted = [blocks[number] for number in missing]
+        return _encode_blocks(encoder, settings, footage, pairs, points, wanted, for_photos=for_photos)
 
+    def encode_and_keep_plain(missing: list[int]) -> Iterator[Floats]:
+        for number, rows in zip(missing, encode(missing), strict=True):
+            encoder.cache.put({keys[number]: split_photo_columns(rows)[1]})
+            yield rows
+
+    if for_photos:
+        return encoder.cache.rows([digest(key, photo_matching.VERSION) for key in keys], encode_and_keep_plain)
     return encoder.cache.rows(keys, encode)
+
+
+def split_photo_columns(rows: Floats) -> tuple[Floats, Floats]:
+    """Of rows that were made `for_photos`, the columns that are only for those, and the plain rows."""
+    embedding_width = (rows.shape[1] - hands.MAP_CELLS - MOVEMENT_COLUMNS) // 3
+    return rows[:, : 2 * embedding_width], rows[:, 2 * embedding_width :]
 
 
 def _frames_to_compare(footage: Footage, frames: Ints) -> Ints:
@@ -67,7 +85,9 @@ def _encode_blocks(
     footage: Footage,
     pairs: Ints,
     points: Floats,
-    blocks: list[Ints],
+    blocks: Sequence[Ints],
+    *,
+    for_photos: bool,
 ) -> Iterator[Floats]:
     """Each block's rows. The next block is decoded, and its movement measured, while this one is encoded."""
     wanted = pairs[np.concatenate(blocks)]
@@ -84,7 +104,8 @@ def _encode_blocks(
             shown, movements = zip(*batch, strict=True)
             changed, stand_in = _changed_pictures(shown, points[block], settings.unchanged)
             scale = shown[0].width / footage.shown_size[0]
-            rows = encode_frames(encoder, settings, [shown[index] for index in changed], points[block][changed], scale)
+            encoded = [shown[index] for index in changed]
+            rows = encode_frames(encoder, settings, encoded, points[block][changed], scale, for_photos=for_photos)
             yield np.hstack([rows[stand_in], movements], dtype=np.float16)
             bar.update(len(batch))
 

@@ -13,6 +13,8 @@ from grounding.frames import observe_frames
 from grounding.gaze import Gaze, Scene, find_fixations, read_gaze
 from grounding.moments import Moments, onto_fixations, sample_moments
 from grounding.objects.encoder import ImageEncoder
+from grounding.objects.photo_matching import PhotoScorer
+from grounding.objects.photos import Photos
 from grounding.objects.prompts import PromptScorer
 from grounding.observations import CLIPS_IN_FEATURES, Observations, Scenery, SeenMotions
 from grounding.settings import PerceptionSettings
@@ -36,9 +38,9 @@ class _OpenRecording:
 class VideoFrontEnd:
     """Turns videos and images into evidence.
 
-    `video_model` says what motion is seen. The other arguments serve an adapter: evidence has features only if there is
-    `scenery`, which may be empty. They come from the image encoder, from `feature_model`, or from both if that is
-    V-JEPA 2.
+    `video_model` says what motion is seen, and `photos` give a cue for their nouns. The other arguments serve an
+    adapter: evidence has features only if there is `scenery`, which may be empty. They come from the image encoder,
+    from `feature_model`, or from both if that is V-JEPA 2.
     """
 
     def __init__(
@@ -49,13 +51,16 @@ class VideoFrontEnd:
         video_model: VJepa2Encoder | None = None,
         feature_model: VideoEncoder | None = None,
         scenery: Scenery | None = None,
+        photos: Photos | None = None,
     ) -> None:
         self.settings = settings
         self.encoder = encoder
         self.video_model = video_model
         self.feature_model = feature_model
         self.scenery = scenery
+        self.photos = photos
         self._scorer: PromptScorer | None = None
+        self._photo_scorer: PhotoScorer | None = None
         self._checked: _OpenRecording | None = None
 
     @property
@@ -81,7 +86,14 @@ class VideoFrontEnd:
             video_model=self.video_model,
             feature_model=self.feature_model,
             scenery=self.scenery or Scenery(),
+            photos=self.photos,
         )
+
+    def photo_scorer(self, query: Query, encoder: ImageEncoder) -> PhotoScorer | None:
+        """What matches moments with its photos; None if none of the query's nouns has any."""
+        if self.photos is None or not self.photos.by_noun(query.vocabulary):
+            return None
+        return PhotoScorer(encoder, self.photos, query.vocabulary)
 
     def check(self, recording: Recording) -> None:
         """Raise `KgtoolError` if the video, the spans or the gaze cannot be used. No model is loaded."""
@@ -92,11 +104,14 @@ class VideoFrontEnd:
         opened = self._opened(recording)
         observations = self._observe(opened)
         if self._scorer is None or self._scorer.query is not query:
+            self._photo_scorer = self.photo_scorer(query, self.encoder)
             self._scorer = PromptScorer(self.encoder, query, self.settings)
         features = None if self.scenery is None else self._features(opened, observations, self.scenery)
         seen_motions = self._motions(opened, observations)
         Summary.of(observations, seen_motions).store(self.encoder.cache, summary_key(recording, self.settings))
-        return observations.evidence(self._scorer, self.scenery or Scenery(), seen_motions, features)
+        return observations.evidence(
+            self._scorer, self.scenery or Scenery(), seen_motions, features, self._photo_scorer
+        )
 
     def summary(self, recording: Recording) -> Summary:
         """What a search needs of a recording. `evidence` leaves the same in the cache."""
@@ -122,8 +137,11 @@ class VideoFrontEnd:
         if opened.gaze and self.settings.follow_fixations:
             moments = onto_fixations(moments, find_fixations(opened.gaze))
         points = _gaze_points(opened.recording, opened.gaze, moments)
-        rows = observe_frames(self.encoder, self.settings, opened.footage, moments.time_s, moments.block, points)
-        return Observations.from_rows(moments, self.settings, rows)
+        for_photos = self.photos is not None
+        rows = observe_frames(
+            self.encoder, self.settings, opened.footage, moments.time_s, moments.block, points, for_photos=for_photos
+        )
+        return Observations.from_rows(moments, self.settings, rows, for_photos=for_photos)
 
     def _motions(self, opened: _OpenRecording, observations: Observations) -> SeenMotions | None:
         """A span is seen as one whole action, and an untrimmed video in sliding windows. An image shows no motion."""

@@ -48,6 +48,8 @@ class LiveFrontEnd:
         self._video_model: VJepa2Encoder | None = front_end.video_model or feature_model
         self._encoder = front_end.encoder.read_only()
         self._scorer = PromptScorer(self._encoder, query, self._settings)
+        self._photo_scorer = front_end.photo_scorer(query, self._encoder)
+        self._for_photos = self._photo_scorer is not None
         self._step_s = 1 / self._settings.moments_per_s
         remembered = max(2, round(REMEMBERED_S / self._step_s))
         self._times_s: deque[float] = deque(maxlen=remembered)
@@ -81,7 +83,7 @@ class LiveFrontEnd:
 
     def _encode(self, picture: Image.Image, gaze: tuple[float, float] | None) -> Floats:
         point = np.array([(np.nan, np.nan) if gaze is None else gaze], float).clip(0, 1)
-        return encode_frames(self._encoder, self._settings, [picture], point)[0]
+        return encode_frames(self._encoder, self._settings, [picture], point, for_photos=self._for_photos)[0]
 
     def _frame_near(self, time_s: float, among: Sequence[_Frame]) -> _Frame:
         return min(among, key=lambda frame: abs(frame.time_s - time_s))
@@ -92,7 +94,8 @@ class LiveFrontEnd:
         moved = movement(now.picture, before.picture, now.time_s - before.time_s)
         self._times_s.append(time_s)
         self._rows.append(np.append(self._encode(picture, gaze), moved))
-        observations = Observations.from_rows(self._moments(), self._settings, np.array(self._rows))
+        rows = np.array(self._rows)
+        observations = Observations.from_rows(self._moments(), self._settings, rows, for_photos=self._for_photos)
 
         seen_motions, clip_features = None, None
         if model := self._video_model:
@@ -103,7 +106,9 @@ class LiveFrontEnd:
         scenery, features = self._front_end.scenery, None
         if scenery:
             features = observations.features(scenery, clip_features if self._front_end.feature_model else None)
-        return next(observations.evidence(self._scorer, scenery or Scenery(), seen_motions, features))
+        return next(
+            observations.evidence(self._scorer, scenery or Scenery(), seen_motions, features, self._photo_scorer)
+        )
 
     def _latest_clip(self, model: VJepa2Encoder, *, is_active: bool) -> Floats:
         if not is_active:

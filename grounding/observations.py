@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from grounding.actions.idleness import RESTING_SPEED, idle_odds, stationary_odds
 from grounding.actions.movement import MOVEMENT_COLUMNS
 from grounding.evidence import CHUNK_MOMENTS, Evidence, Motion
+from grounding.frames import split_photo_columns
 from grounding.moments import Moments
 from grounding.objects import hands
+from grounding.objects.photo_matching import PhotoScorer
 from grounding.objects.prompts import PromptScorer
 from grounding.settings import PerceptionSettings
 from kgtool_support.arrays import Floats, unit_rows
@@ -58,13 +60,22 @@ class Observations:
     hand_maps: Floats
     speeds: Floats
     camera_speeds: Floats
+    handled: Floats | None = None
+    """How the patches near the point of attention differ from the usual patch, if photos are to be matched."""
 
     @classmethod
-    def from_rows(cls, moments: Moments, settings: PerceptionSettings, rows: Floats) -> "Observations":
+    def from_rows(
+        cls, moments: Moments, settings: PerceptionSettings, rows: Floats, *, for_photos: bool = False
+    ) -> "Observations":
         """From what `observe_frames` gives."""
+        handled = None
+        if for_photos:
+            patch_means, rows = split_photo_columns(rows)
+            near, whole = np.hsplit(patch_means.astype(np.float32), 2)
+            handled = near - whole.mean(axis=0)
         ends = [-hands.MAP_CELLS - MOVEMENT_COLUMNS, -MOVEMENT_COLUMNS, -1]
         vectors, hand_maps, speeds, camera_speeds = np.hsplit(rows.astype(np.float32), ends)
-        return cls(moments, settings, vectors, hand_maps, speeds, camera_speeds[:, 0])
+        return cls(moments, settings, vectors, hand_maps, speeds, camera_speeds[:, 0], handled)
 
     @property
     def is_video(self) -> bool:
@@ -113,7 +124,12 @@ class Observations:
         return np.hstack(parts)
 
     def evidence(
-        self, scorer: PromptScorer, scenery: Scenery, seen_motions: SeenMotions | None, features: Floats | None
+        self,
+        scorer: PromptScorer,
+        scenery: Scenery,
+        seen_motions: SeenMotions | None,
+        features: Floats | None,
+        photo_scorer: PhotoScorer | None = None,
     ) -> Iterator[Evidence]:
         """The evidence of the moments' rows, in chunks, with a share of what is always there taken out."""
         moments = self.moments
@@ -133,7 +149,10 @@ class Observations:
             arrays |= {name: values[seen] for name, values in by_moment.items() if values is not None}
             arrays |= vars(scorer.scores(self.vectors[seen] - self.settings.clutter * background))
             motions = seen_motions.motions if seen_motions else ()
-            yield Evidence(moments.row_start_s[rows], moments.row_end_s[rows], motions=motions, **arrays)
+            evidence = Evidence(moments.row_start_s[rows], moments.row_end_s[rows], motions=motions, **arrays)
+            if photo_scorer and self.handled is not None:
+                evidence = photo_scorer.added_to(evidence, self.handled[seen])
+            yield evidence
 
     def _motion_scores(self, logits: Floats) -> Floats:
         scores = logits - logits.mean(axis=1, keepdims=True)

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from grounding.evidence import Evidence, Query
+from grounding.objects import photo_matching
 from grounding.vocabulary import Vocabulary
 from kg.index.index import Index
-from reasoning.energy.bonds import BondType
+from reasoning.energy.bonds import BondType, Cue
 from reasoning.energy.model import build_model
 from reasoning.reasoner import Reasoner
 from reasoning.search.annealing import Move
@@ -17,7 +18,7 @@ from study.presets import Settings
 
 
 class Interpreter:
-    """The reasoner for one vocabulary, with what an adapter and a list of activities add to it."""
+    """The reasoner for one vocabulary, with what an adapter, photos and a list of activities add to it."""
 
     def __init__(
         self,
@@ -26,6 +27,7 @@ class Interpreter:
         index: Index,
         *,
         adapter: Adapter | None = None,
+        has_photos: bool = False,
         bond_types: Sequence[BondType] = (),
         moves: Sequence[Move] = (),
         seed: int = 0,
@@ -38,6 +40,9 @@ class Interpreter:
         model = build_model(index, vocabulary, settings.knowledge, reasoning)
         if self._adaptation:
             model = self._adaptation.model(model)
+        if has_photos:
+            photos = Cue(photo_matching.SOURCE, ("object",), reasoning.object_weight)
+            model = replace(model, bond_types=(*model.bond_types, photos))
         self.reasoner = Reasoner(model, reasoning, seed=seed, bond_types=bond_types, moves=moves)
 
     @property

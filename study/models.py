@@ -10,6 +10,7 @@ from grounding.actions.video_encoders import S3DEncoder, VideoEncoder, VJepa2Enc
 from grounding.cache import EmbeddingCache
 from grounding.front_end import VideoFrontEnd
 from grounding.objects.encoder import ImageEncoder
+from grounding.objects.photos import Photos
 from grounding.settings import PerceptionSettings
 from kgtool_support.errors import KgtoolError
 from kgtool_support.files import StrPath, home_folder
@@ -56,7 +57,9 @@ class Models:
             self._vjepa2[precision] = VJepa2Encoder(device=self.device, precision=precision)
         return self._vjepa2[precision]
 
-    def video_front_end(self, settings: PerceptionSettings, adapter: Adapter | None = None) -> VideoFrontEnd:
+    def video_front_end(
+        self, settings: PerceptionSettings, adapter: Adapter | None = None, photos: Photos | None = None
+    ) -> VideoFrontEnd:
         """A front end for video and images. With an adapter, it also gives the features that this was trained on."""
         if adapter:
             settings = adapter.perception_settings(settings)
@@ -66,6 +69,7 @@ class Models:
             video_model=self.vjepa2(settings.precision) if settings.video_model == "vjepa2" else None,
             feature_model=self._feature_model(settings),
             scenery=adapter.scenery if adapter else None,
+            photos=photos if photos and photos.files else None,
         )
 
     @cached_property

@@ -72,6 +72,8 @@ class Recognizer:
         self.adapter = adapter if adapter is None or isinstance(adapter, Adapter) else Adapter.load(adapter)
         self.models = models or Models()
         self.photos = photos if photos is None or isinstance(photos, Photos) else Photos.read(photos)
+        if self.photos:
+            self.photos.check()
         if looks_only:
             vocabulary = vocabulary or look_vocabulary(adapter=self.adapter, photos=self.photos)
         vocabulary = vocabulary or choose_vocabulary(adapter=self.adapter, events_model=self.models.events_model)
@@ -168,7 +170,7 @@ class Recognizer:
     @cached_property
     def video_front_end(self) -> VideoFrontEnd:
         """The front end for video and images, which gives the features that the adapter was trained on."""
-        return self.models.video_front_end(self.settings.perception, self.adapter)
+        return self.models.video_front_end(self.settings.perception, self.adapter, self.photos)
 
     def interpreter_with(self, settings: Settings, adapter: Adapter | None) -> Interpreter:
         """An interpreter of this recognizer's evidence, under other settings or another adapter."""
@@ -177,6 +179,7 @@ class Recognizer:
             settings,
             self.knowledge.index,
             adapter=adapter,
+            has_photos=self.photos is not None,
             bond_types=self._bond_types,
             moves=self._moves,
             seed=self.seed,

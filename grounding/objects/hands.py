@@ -34,7 +34,7 @@ def direction(embed: Callable[[Sequence[str]], Floats]) -> Floats:
 
 def closeness(points: Floats, deviation: float, patches: int) -> Floats:
     """For each point, the log of a Gaussian around it at every patch."""
-    return -((_centres(patches) - points[:, None]) ** 2).sum(axis=-1) / (2 * deviation**2)
+    return -((centres(patches) - points[:, None]) ** 2).sum(axis=-1) / (2 * deviation**2)
 
 
 def hand_maps(scores: Floats) -> Floats:
@@ -51,12 +51,12 @@ def attention(scores: Floats, resting_point: tuple[float, float]) -> Floats:
     resting = np.array([resting_point])
     standing_out = (scores - scores.mean(axis=1, keepdims=True)) / (scores.std(axis=1, keepdims=True) + 1e-6)
     weights = np.exp(ATTENTION_SHARPNESS * standing_out + closeness(resting, RESTING_DEVIATION, patches))
-    at_hands = weights @ _centres(patches) / weights.sum(axis=1, keepdims=True) - (0, ABOVE_THE_HANDS)
+    at_hands = weights @ centres(patches) / weights.sum(axis=1, keepdims=True) - (0, ABOVE_THE_HANDS)
     seen = np.minimum(1, (scores > IS_HAND).mean(axis=1, keepdims=True) / WHOLE_HAND)
     return np.clip(seen * at_hands + (1 - seen) * resting, 0, 1)
 
 
-def _centres(patches: int) -> Floats:
+def centres(patches: int) -> Floats:
     """The middle of each patch of a square grid, as fractions of the frame, row by row."""
     side = isqrt(patches)
     steps = (np.arange(side) + 0.5) / side

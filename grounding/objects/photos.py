@@ -3,10 +3,14 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
-from grounding.video.footage import IMAGE_SUFFIXES
+import numpy as np
+from PIL import Image
+
+from grounding.video.footage import IMAGE_SUFFIXES, open_footage
 from grounding.vocabulary import Vocabulary
 from kg.terms import label_key
 from kgtool_support.errors import KgtoolError, notices
@@ -55,6 +59,12 @@ class Photos:
             raise KgtoolError(f"{folder}: no subfolder has a picture. Put those of each label in one of its name.")
         return cls(folder, files)
 
+    def check(self) -> None:
+        """Raise `KgtoolError` for the first picture that cannot be read. One that has passed is not read again."""
+        for files in self.files.values():
+            for file in files:
+                _check_picture(file, file.stat().st_mtime_ns)
+
     def fingerprint(self) -> str:
         """A short name for its labels and their pictures' content."""
         return digest({label: sorted(map(file_digest, files)) for label, files in self.files.items()})
@@ -71,6 +81,21 @@ class Photos:
         return {
             index_of[label_key(label)]: files for label, files in self.files.items() if label_key(label) in index_of
         }
+
+
+def picture_in(file: Path) -> Image.Image:
+    """A file's upright RGB picture. Raises `KgtoolError` if it cannot be read."""
+    try:
+        (picture,) = open_footage(file).pictures(np.zeros(1, np.int64))
+    except (KgtoolError, OSError) as error:
+        cause = str(error).removeprefix(f"{file}: ").rstrip(".")
+        raise KgtoolError(f"{file}: this photo cannot be read: {cause}. Replace it, or remove it.") from None
+    return picture
+
+
+@lru_cache(MAX_PHOTOS)
+def _check_picture(file: Path, _modified_ns: int) -> None:
+    picture_in(file)
 
 
 def folder_name(label: str) -> str:

@@ -7,6 +7,7 @@ from PIL import Image
 
 from grounding.objects import hands
 from grounding.objects.encoder import ImageEncoder
+from grounding.objects.photo_matching import SCENE_SHARE, near_and_whole
 from grounding.settings import PerceptionSettings, View
 from kgtool_support.arrays import Floats
 from kgtool_support.errors import KgtoolError
@@ -21,19 +22,23 @@ def encode_frames(
     pictures: Sequence[Image.Image],
     points: Floats,
     scale: float = 1.0,
+    *,
+    for_photos: bool = False,
 ) -> Floats:
     """A row for each picture: the mean of its views, then its hand map, which is zeros if no hands are looked for.
 
     `points` is the gaze, NaN where there is none. The pictures are `scale` times the size of the video's frames.
+    With `for_photos`, a row starts with what is near the point and what is all around, each as wide as a view.
     """
     model = encoder.model
     attention: Floats = np.array(settings.resting_point)
     hand_maps: Floats = np.zeros((len(pictures), hands.MAP_CELLS))
     uses_patches = model.has_patches and any(view.focus for view in settings.views)
-    if uses_patches or (settings.hands and model.has_patches):
+    if uses_patches or ((settings.hands or for_photos) and model.has_patches):
         patches = model.patches(pictures)
         hand_scores = model.patch_scores(patches, hands.direction(encoder.texts))
-        hand_maps = hands.hand_maps(hand_scores)
+        if uses_patches or settings.hands:
+            hand_maps = hands.hand_maps(hand_scores)
         if uses_patches:
             attention = hands.attention(hand_scores, settings.resting_point)
     elif settings.hands and model.has_patch_embeddings:
@@ -51,7 +56,12 @@ def encode_frames(
         else:
             crops = [cropped(picture, point, view, scale) for picture, point in zip(pictures, points, strict=True)]
             embeddings.append(model.images(crops))
-    return np.hstack([np.mean(embeddings, axis=0), hand_maps]).astype(np.float16)
+    vectors = np.mean(embeddings, axis=0)
+    if for_photos and model.has_patches:
+        vectors = np.hstack([near_and_whole(patches.cpu().numpy(), hand_scores, points), vectors])
+    elif for_photos:
+        vectors = np.hstack([vectors, SCENE_SHARE * vectors, vectors])
+    return np.hstack([vectors, hand_maps]).astype(np.float16)
 
 
 def needed_short_side_px(encoder: ImageEncoder, views: Sequence[View], size: tuple[int, int]) -> int:

@@ -39,6 +39,7 @@ CUES = {
     "motion": MOTION,
     "hands": "seeing no hands at work",
     "mapper": "the action mapper",
+    "photos": "the likeness to your photos",
     "adapter": "the trained adapter",
     "corrections": "what was learned from your corrections",
     "episode": "a checked segment nearby",
