@@ -35,8 +35,8 @@ PHOTO_SHARE = 0.36
 """A picture is shown on grey at this share of the model's input, about the size of a handled thing in a frame."""
 SCENE_SHARE = 0.8
 """Where whole embeddings are matched, this share of their mean is the scene. The rest may be a thing long held."""
-MATCH_SCALE = 20.0
-"""Turns cosines into scores."""
+MATCH_SCALE = 26.0
+"""Turns cosines into scores. On the GTEA videos that it was chosen on, 23 to 30 do equally well."""
 SURE_MATCH = 0.14
 """Nine in ten of the objects that are not handled have a lower cosine than this."""
 BLOCK_COUNTS = (1, 2, 4, 8)
