@@ -14,7 +14,7 @@ from grounding.looks.prompts import LookScorer
 from grounding.looks.views import embed_fixations
 from grounding.objects.encoder import ImageEncoder
 from grounding.objects.hands import closeness
-from grounding.objects.photos import Photos
+from grounding.objects.photos import Photos, picture_in
 from grounding.settings import PerceptionSettings
 from grounding.video.footage import open_footage
 from grounding.vocabulary import Vocabulary
@@ -62,7 +62,7 @@ class GazeFrontEnd:
             self._scorer = vocabulary, LookScorer(self._encoder, vocabulary, self._kinds_of(vocabulary))
         examples = self._photo_examples
         vectors = embed_fixations(self._encoder, footage, fixations, self._settings.gaze_tolerance)
-        scores, features = self._scorer[1].scores(vectors), unit_rows(vectors)
+        scores, features = self._scorer[1].scores(vectors.for_words), unit_rows(vectors.for_examples)
         if examples:
             scores += examples.odds(features, vocabulary.nouns, alike=PHOTO_ALIKE)
         return LookEvidence(fixations, scores, features, span)
@@ -80,7 +80,7 @@ class GazeFrontEnd:
         """The same number of rows for each photograph."""
         model = self._encoder.model
         for file in files:
-            pictures = list(open_footage(file).pictures(np.zeros(1, np.int64)))
+            pictures = [picture_in(file)]
             if model.has_patches:
                 patches = model.patches(pictures).expand(len(PHOTO_POINTS), -1, -1)
                 yield model.pooled(patches, closeness(PHOTO_POINTS, PHOTO_DEVIATION, patches.shape[1]))

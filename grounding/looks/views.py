@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from math import hypot
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -28,20 +29,38 @@ BLOCK_FIXATIONS = 8
 """Fixations are encoded and cached in fixed blocks, so an interrupted run resumes to exactly the same numbers."""
 
 
-def embed_fixations(encoder: ImageEncoder, footage: Footage, fixations: Sequence[Fixation], tolerance: float) -> Floats:
+class Embeddings(NamedTuple):
+    """Two vectors for each fixation: one to compare with prompts, and one to compare with pictures."""
+
+    for_words: Floats
+    for_examples: Floats
+
+
+def embed_fixations(
+    encoder: ImageEncoder, footage: Footage, fixations: Sequence[Fixation], tolerance: float
+) -> Embeddings:
     """For each of one or more fixations, its views, less its surroundings. `tolerance` widens them."""
     deviation = hypot(OBJECT_RADIUS, tolerance)
     frames = footage.frames_at(np.array([fixation.middle_s for fixation in fixations]))
     order = np.argsort(frames, kind="stable")
     frames, points = frames[order], np.array([(fixation.x, fixation.y) for fixation in fixations])[order]
     blocks = np.split(np.arange(len(frames)), range(BLOCK_FIXATIONS, len(frames), BLOCK_FIXATIONS))
-    source = digest("looks", footage.identity, encoder.identity, deviation, CROPS, UNPOOLED_CROPS, SURROUNDINGS_SHARE)
+    source = digest(
+        "looks",
+        footage.identity,
+        encoder.identity,
+        deviation,
+        CROPS,
+        UNPOOLED_CROPS,
+        SURROUNDINGS_SHARE,
+        Embeddings._fields,
+    )
     keys = [digest(source, frames[block].tolist(), points[block].tolist()) for block in blocks]
 
     def encode(missing: list[int]) -> Iterator[Floats]:
         return _encode_blocks(encoder, footage, frames, points, [blocks[number] for number in missing], deviation)
 
-    return encoder.cache.rows(keys, encode)[np.argsort(order)].astype(np.float32)
+    return Embeddings(*np.hsplit(encoder.cache.rows(keys, encode)[np.argsort(order)].astype(np.float32), 2))
 
 
 def _encode_blocks(
@@ -60,12 +79,14 @@ def _encode_blocks(
 def _embed(
     encoder: ImageEncoder, pictures: Sequence[Image.Image], frames: Ints, points: Floats, deviation: float
 ) -> Floats:
+    """A row for each picture, with the two vectors of `Embeddings` side by side."""
     model = encoder.model
     _, firsts, of_frame = np.unique(frames, return_index=True, return_inverse=True)
     scenes = [pictures[index] for index in firsts]
     if not model.has_patches:
-        views = [model.images(_squares(pictures, points, side * deviation)[0]) for side in UNPOOLED_CROPS]
-        return np.mean(views, axis=0) - SURROUNDINGS_SHARE * model.images(scenes)[of_frame]
+        seen = np.mean([model.images(_squares(pictures, points, side * deviation)[0]) for side in UNPOOLED_CROPS], 0)
+        # Such a model names things worse without their scene, but must not match examples by it.
+        return np.hstack([seen, seen - SURROUNDINGS_SHARE * model.images(scenes)[of_frame]])
 
     scales = [(model.patches(scenes)[of_frame], points, deviation)]
     for side in CROPS:
@@ -74,7 +95,7 @@ def _embed(
         scales.append((model.patches(squares), points_within, deviation / share))
     views = [model.pooled(patches, closeness(at, spread, patches.shape[1])) for patches, at, spread in scales]
     surroundings = [model.pooled(patches, np.zeros(patches.shape[:2])) for patches, _, _ in scales[:-1]]
-    return np.mean(views, axis=0) - SURROUNDINGS_SHARE * np.mean(surroundings, axis=0)
+    return np.tile(np.mean(views, axis=0) - SURROUNDINGS_SHARE * np.mean(surroundings, axis=0), 2)
 
 
 def _squares(pictures: Sequence[Image.Image], points: Floats, share: float) -> tuple[list[Image.Image], Floats]:
