@@ -1,5 +1,6 @@
 """The application, and the one place where errors and notices reach the terminal."""
 
+import gc
 import io
 import logging
 import os
@@ -12,6 +13,9 @@ from tqdm import tqdm
 from cli import coding, events, gaze, knowledge, measures, recognition, results, review, search, stores
 from cli.options import GraphOption
 from kgtool_support.errors import KgtoolError, notices
+
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
+"""At Python's usual threshold, reading a large study spends nearly half its time looking for garbage."""
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich")
 for job in (recognition, review, results, search, measures, gaze, coding, knowledge, stores):
@@ -65,6 +69,7 @@ class NoticeHandler(logging.Handler):
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, by default the process's own, and exit. Bad input exits with status 1 and one message."""
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     notices.handlers = [NoticeHandler()]
     notices.propagate = False
     notices.setLevel(logging.INFO)
