@@ -20,7 +20,7 @@ SAME_MEANING = 0.93
 SURROUNDINGS_COST = 0.3
 KIND_COST = 1.5
 """In nats: what the best of many words must lead by, since the best of many leads by chance."""
-SHARPNESS = 1.15
+SHARPNESS = 1.25
 """Scales all scores, so that their probabilities are calibrated."""
 
 

@@ -123,7 +123,9 @@ def test_a_tracker_folder_and_dwell_times(data, clip, pan, kgtool):
     dwell = kgtool(
         "gaze", pan.gaze, "--video", pan.path, "--dwell", *COFFEE_WORDS[2:], "--preset", "fast", "--format", "json"
     ).json
-    assert {"coffee", "spoon"} <= {row["noun"] for row in dwell}
+    seconds = {row["noun"]: row["dwell_s"] for row in dwell}
+    assert seconds["spoon"] > 3
+    assert seconds.get("coffee", 0) + seconds.get("cup", 0) > 2  # The gaze is on the coffee in the cup.
     assert 6 < sum(row["dwell_s"] for row in dwell) <= 8
 
 
