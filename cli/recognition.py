@@ -268,12 +268,17 @@ def _print_result(result: "Result", format: Format, *, with_activity: bool, with
         # The numbers that `explain --segment` takes.
         segments = [row | {"segment": number} for number, row in enumerate(segments, 1)]
         columns.insert(0, "segment")
-    print_rows(segments, format, columns, by_file=True)
-    if with_looks and format == "table":
-        print()
+    if with_looks and format == "table" and result.looks:
+        if segments:
+            print_rows(segments, format, columns, by_file=True)
+            print()
         print_looks(result.looks, format)
-    elif with_looks:
+    else:
+        print_rows(segments, format, columns, by_file=True)
+    if with_looks and format == "csv":
         notices.info("This CSV has the segments alone. `kgtool export --track looks` writes the fixations.")
+    elif with_looks and not result.looks:
+        notices.info("No fixation was found; see `kgtool gaze`.")
     advice = "`kgtool explain last` shows why." if segments else "The wearer was not seen to do anything."
     notices.info("Stored as run %s. %s", result.run, advice)
 

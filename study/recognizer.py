@@ -107,14 +107,14 @@ class Recognizer:
     def look_evidence(self, recording: Recording) -> LookEvidence:
         """What is seen at each fixation. Raises `KgtoolError` if the recording has no gaze, or cannot be read."""
         front_end = self._front_end if isinstance(self._front_end, LookFrontEnd) else self.gaze_front_end
-        evidence = front_end.look_evidence(recording, self.vocabulary)
         if not self.adapter or not self.adapter.look_answers:
-            return evidence
+            return front_end.look_evidence(recording, self.vocabulary)
         if self.adapter.look_features != self.gaze_front_end.identity:
             raise KgtoolError(
                 f"The adapter's fixations were seen by {self.adapter.look_features}. Use the --preset and --config "
                 "that it was trained with, or train again."
             )
+        evidence = front_end.look_evidence(recording, self.vocabulary)
         examples = Examples(self.adapter.arrays["looks"], self.adapter.look_answers)
         return replace(evidence, scores=evidence.scores + examples.odds(evidence.features, self.vocabulary.nouns))
 

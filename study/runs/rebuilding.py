@@ -1,7 +1,9 @@
 """Make again the recognizer that made a stored run."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from grounding.objects.photos import Photos
 from grounding.vocabulary import Meaning, Vocabulary
@@ -12,6 +14,8 @@ from study.adapter import Adapter
 from study.models import Models
 from study.presets import PRESETS, SECTIONS, Settings
 from study.recognizer import Recognizer
+
+Part = TypeVar("Part", Adapter, Photos)
 
 
 def rebuilding_facts(recognizer: Recognizer) -> dict[str, Any]:
@@ -66,8 +70,9 @@ def rebuilt_recognizer(
 ) -> Recognizer:
     """Return a recognizer with a run's vocabulary, settings, seed, photos and trained models, and the given knowledge.
 
-    `adapter` and `photos` take the place of the run's own. Its folder of photos is read as it is now. Raises
-    `KgtoolError` if the run used an adapter or photos that are no longer where they were, or parts written in Python.
+    `adapter` and `photos` take the place of the run's own. Its folder of photos is read as it is now. If the study
+    has moved, they are looked for under the working folder. Raises `KgtoolError` if the run used an adapter or photos
+    that are not found, or parts written in Python.
     """
     if provenance["extensions"]:
         raise KgtoolError(f"The run was made in Python with {', '.join(provenance['extensions'])}.")
@@ -85,16 +90,31 @@ def rebuilt_recognizer(
 
 def _own_photos(provenance: dict[str, Any]) -> Photos | None:
     folder = provenance.get("photos_folder")
-    if folder and not Path(folder).is_dir():
-        raise KgtoolError(f"The run's photos are no longer in {folder}. Name their folder with --photos.")
-    return Photos.read(folder, may_be_empty=True) if folder else None
+    if not folder:
+        return None
+    if Path(folder).is_dir():
+        return Photos.read(folder, may_be_empty=True)
+    if photos := _moved(folder, Photos.read, provenance["photos"]):
+        return photos
+    raise KgtoolError(f"The run's photos are no longer in {folder}. Name their folder with --photos.")
 
 
 def _own_adapter(provenance: dict[str, Any]) -> Adapter | None:
     if not provenance["adapter"]:
         return None
-    folder = provenance.get("adapter_folder")
-    adapter = Adapter.load(folder) if folder and Path(folder).is_dir() else None
-    if adapter is None or adapter.fingerprint() != provenance["adapter"]:
-        raise KgtoolError("The run's adapter has moved or changed. Name an adapter with --adapter.")
-    return adapter
+    if folder := provenance.get("adapter_folder"):
+        adapter = Adapter.load(folder) if Path(folder).is_dir() else _moved(folder, Adapter.load, provenance["adapter"])
+        if adapter and adapter.fingerprint() == provenance["adapter"]:
+            return adapter
+    raise KgtoolError("The run's adapter has moved or changed. Name an adapter with --adapter.")
+
+
+def _moved(old_folder: str, read: Callable[[Path], Part], fingerprint: str) -> Part | None:
+    """Return a part that moved with its study: it is unchanged, and the end of its old path leads to it from here."""
+    names = Path(old_folder).parts
+    for start in range(1, len(names)):
+        folder = Path.cwd().joinpath(*names[start:])
+        with suppress(KgtoolError, OSError):
+            if folder.is_dir() and (part := read(folder)).fingerprint() == fingerprint:
+                return part
+    return None

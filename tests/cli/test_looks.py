@@ -11,6 +11,7 @@ from grounding import LookEvidence, VideoFrontEnd, open_footage
 from grounding.looks.fixations import fixations_of
 from grounding.looks.front_end import GazeFrontEnd
 from kg import KgtoolError
+from reasoning.timeline import Timeline
 from study import Adapter, Ledger, Recognizer, look_vocabulary
 from study.runs.rebuilding import rebuilt_recognizer
 from tests.conftest import COFFEE
@@ -67,6 +68,27 @@ def test_photos_alone_are_the_nouns_and_stay_with_the_run(kgtool, monkeypatch, t
     assert rebuilt_recognizer(provenance, rebuilt.knowledge, photos=moved).vocabulary == rebuilt.vocabulary
 
 
+def test_photos_and_an_adapter_are_found_in_a_moved_study(kgtool, monkeypatch, tmp_path):
+    Adapter({}, {}).save("old/work/adapter")
+    shutil.copytree("photos", "old/photos")
+    assert kgtool("looks --manifest m.csv --photos old/photos --adapter old/work/adapter").code == 0
+    provenance, knowledge = Ledger().provenance(Ledger().run("last").id), Recognizer(looks_only=True).knowledge
+    new = (tmp_path / "old").rename(tmp_path / "new")
+    monkeypatch.chdir(new)
+    rebuilt = rebuilt_recognizer(provenance, knowledge)
+    assert (rebuilt.photos.folder, rebuilt.adapter.folder) == (new / "photos", new / "work/adapter")
+    shutil.rmtree("photos/poster 4")
+    with pytest.raises(KgtoolError, match="--photos"):
+        rebuilt_recognizer(provenance, knowledge)
+
+
+def test_an_adapter_of_another_model_is_refused_before_anything_is_encoded(monkeypatch):
+    monkeypatch.setattr(GazeFrontEnd, "look_evidence", None)
+    adapter = Adapter({}, {}, look_answers=["jar"], look_features="another model")
+    with pytest.raises(KgtoolError, match="seen by another model"):
+        Recognizer(adapter=adapter, looks_only=True).looks(COFFEE, gaze=GAZE)
+
+
 def test_an_adapters_nouns_are_those_of_its_examples():
     assert look_vocabulary(adapter=Adapter({}, {}, look_answers=["jar", "", "Jar", "cup"])).nouns == ("jar", "cup")
 
@@ -88,6 +110,18 @@ def test_a_recording_with_no_gaze_is_skipped_or_keeps_its_actions(kgtool, write,
     gazeless = kgtool("infer in/with.mp4 --looks --nouns nouns.txt --preset fast --format json").json
     (newest,) = Ledger().newest_recordings("looks").values()
     assert (gazeless["fixations"], newest.run_id) == ([], outcome.json["run"])
+
+
+def test_a_run_with_only_one_tracks_results_does_not_say_that_it_has_none(kgtool, monkeypatch):
+    options = ("--looks", "--nouns", "nouns.txt", "--preset", "fast")
+    monkeypatch.setattr(VideoFrontEnd, "evidence", lambda _, __, query: [seen(["open jar"] * 2, query.vocabulary)])
+    outcome = kgtool("infer", "a.png", *options)
+    assert ("No fixation was found" in outcome.err, "No results" in outcome.err) == (True, False)
+
+    monkeypatch.setattr(Recognizer, "recognize", lambda *_: Timeline(()))
+    outcome = kgtool("infer", COFFEE, "--gaze", GAZE, *options)
+    assert ("not seen to do anything" in outcome.err, "No results" in outcome.err) == (True, False)
+    assert "jar" in outcome.out
 
 
 def test_gaze_names_the_same_objects_and_stores_nothing(kgtool):
