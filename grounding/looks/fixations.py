@@ -32,7 +32,9 @@ def fixations_of(recording: Recording, footage: Footage) -> Fixations:
     lie in it and in no earlier span. Raises `KgtoolError` if the recording has no gaze.
     """
     if not has_gaze(recording):
-        raise KgtoolError(f"{recording.path}: it has no gaze. Pass --gaze, a folder, or a manifest with a gaze column.")
+        raise KgtoolError(
+            f"{recording.path}: it has no gaze. Name its gaze file with --gaze, or in a manifest's gaze column."
+        )
     found: list[Fixation] = []
     if recording.gaze and not (recording.spans and all(span.point for span in recording.spans)):
         gaze = read_gaze(recording.gaze, Scene.of(footage), recording.gaze_options)

@@ -42,7 +42,8 @@ def import_rows(
     """
     codings = (selection or Selection()).of(read_codings(path, tiers))
     rows = []
-    for video, versions in by_video(coding for coding in codings if coding.entries or coding.looks).items():
+    coded = by_video(coding for coding in codings if coding.entries or coding.looks)
+    for video, versions in coded.items():
         of_video = _with_subjects(_with_coders(video, versions), subject)
         rows += _video_rows(video, of_video, reviewed)
     if left_out := sum(len(coding.looks) for coding in codings) - sum(row.is_look for row in rows):
@@ -51,6 +52,8 @@ def import_rows(
     if not rows:
         cause = "no fixation has a person's label" if left_out else "the files hold no annotation"
         raise KgtoolError(f"{path}: {cause}.")
+    if empty := {coding.video for coding in codings} - coded.keys():
+        notices.warning("Nothing is coded in %s, so the manifest has no row for it.", listed(sorted(empty)))
     unlabelled = sum(not row.verb and not row.is_look for row in rows)
     if unlabelled:
         notices.warning(
