@@ -236,8 +236,7 @@ class Ledger:
     def segment_times(self, run_id: str) -> defaultdict[int, list[tuple[float, float]]]:
         """Return the start and end of each of a run's segments, by the position of its recording. It is quick."""
         times = defaultdict(list)
-        query = sa.select(segments.c.recording, segments.c.start_s, segments.c.end_s).filter_by(run_id=run_id)
-        for recording, start_s, end_s in self._database.rows(query):
+        for recording, start_s, end_s in self.segment_order(run_id):
             times[recording].append((start_s, end_s))
         return times
 
@@ -248,8 +247,7 @@ class Ledger:
 
     def segment_order(self, run_id: str) -> list[tuple[int, float, float]]:
         """Return the recording's position, the start and the end of each of a run's segments, in `timeline`'s order."""
-        query = _segments_in_order(run_id).with_only_columns(segments.c.recording, segments.c.start_s, segments.c.end_s)
-        return [(row.recording, row.start_s, row.end_s) for row in self._database.rows(query)]
+        return [(recording, start_s, end_s) for recording, start_s, end_s, _, _ in self.segment_labels(run_id)]
 
     def newest_runs(self) -> dict[str, tuple[str, StoredRecording]]:
         """Return, by the hash of each recording's content, the newest finished run that has it, and its source."""
