@@ -95,7 +95,7 @@ class Adapter:
 
     def fingerprint(self) -> str:
         """A short name for its content."""
-        return digest(self, [array.tobytes() for array in self.arrays.values()])
+        return digest(self, self.look_answers, [array.tobytes() for array in self.arrays.values()])
 
     def head(self, name: str) -> Linear | None:
         """The linear map `verb`, `noun`, `idle` or `mapper`, or None if it learned no such map."""
