@@ -20,6 +20,15 @@ class LinkType(NamedTuple):
     properties: dict[str, str]
 
 
+_CODING_PROPERTIES = {
+    "recording": "STRING",
+    "subject": "STRING",
+    "coder": "STRING",
+    "checked": "BOOL",
+    "inferred": "BOOL",
+    "current": "BOOL",
+}
+"""What both a segment and a fixation say of their place in a recording's coding."""
 RUN_NODES = {
     "Run": {"id": "STRING", "name": "STRING", "created": "STRING", "preset": "STRING"},
     "Segment": {
@@ -34,12 +43,7 @@ RUN_NODES = {
         "unsure": "BOOL",
         "run": "STRING",
         "second_noun": "STRING",
-        "recording": "STRING",
-        "subject": "STRING",
-        "coder": "STRING",
-        "checked": "BOOL",
-        "inferred": "BOOL",
-        "current": "BOOL",
+        **_CODING_PROPERTIES,
     },
     "Fixation": {
         "id": "STRING",
@@ -54,12 +58,7 @@ RUN_NODES = {
         "confidence": "DOUBLE",
         "unsure": "BOOL",
         "run": "STRING",
-        "recording": "STRING",
-        "subject": "STRING",
-        "coder": "STRING",
-        "checked": "BOOL",
-        "inferred": "BOOL",
-        "current": "BOOL",
+        **_CODING_PROPERTIES,
     },
     "Configuration": {"id": "STRING", "name": "STRING", "energy": "DOUBLE", "run": "STRING"},
     "Generator": {"id": "STRING", "name": "STRING", "role": "STRING", "energy": "DOUBLE", "run": "STRING"},
