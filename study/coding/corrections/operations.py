@@ -112,7 +112,7 @@ class Split:
 
 @dataclass(frozen=True)
 class Join:
-    """Make one segment of two, and of the time between them. It has the first one's label, checked if that was."""
+    """Make one segment of two and the time between. It has the first one's label, unless only the second is checked."""
 
     segment: Shown
     following: Shown
